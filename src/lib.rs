@@ -1,0 +1,5 @@
+//! Admission control for AI agents. `docs/architecture.md` is the map of these modules.
+
+pub mod money;
+pub mod providers;
+pub mod text;

@@ -1,0 +1,72 @@
+//! Text as people save it, and as they should be shown it.
+
+use std::borrow::Cow;
+
+/// The bytes are not text.
+#[derive(Debug, thiserror::Error)]
+#[error("it is not UTF-8 text")]
+pub struct NotText;
+
+/// Decodes a file or a pipe. A byte-order mark is obeyed and dropped.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        _ => Err(NotText),
+    }
+}
+
+/// The known name that `found` is most likely a slip for, if any is close.
+pub fn nearest<'k>(found: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
+    const LONGEST_NAME: usize = 128;
+    if found.len() > LONGEST_NAME {
+        return None;
+    }
+    let found = found.to_lowercase();
+    known
+        .into_iter()
+        .map(|name| {
+            let lower = name.to_lowercase();
+            let edits = strsim::normalized_damerau_levenshtein(&found, &lower);
+            // Edits alone miss a dropped suffix, such as `limit` for `limit_usd`.
+            (edits.midpoint(strsim::jaro_winkler(&found, &lower)), name)
+        })
+        .filter(|(likeness, _)| *likeness >= 0.66)
+        .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1)))
+        .map(|(_, name)| name)
+}
+
+/// Escapes whatever a terminal would obey rather than show.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let obeyed =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(obeyed) {
+        return text.into();
+    }
+    let mut shown = String::new();
+    for c in text.chars() {
+        if obeyed(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_only_what_is_close() {
+        let known = ["period", "limit_usd", "per", "agents"];
+        assert_eq!(nearest("limit", known), Some("limit_usd"));
+        assert_eq!(nearest("Peroid", known), Some("period"));
+        assert_eq!(nearest("colour", known), None);
+    }
+
+    #[test]
+    fn terminal_escapes_are_shown() {
+        assert_eq!(printable("a\u{1b}[2Jé\n"), "a\\u{1b}[2Jé\\n");
+    }
+}
