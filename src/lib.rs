@@ -1,5 +1,7 @@
 //! Admission control for AI agents. `docs/architecture.md` is the map of these modules.
 
+pub mod audit;
+pub mod ledger;
 pub mod money;
 pub mod providers;
 pub mod text;

@@ -1,6 +1,9 @@
 //! Text as people save it, and as they should be shown it.
 
 use std::borrow::Cow;
+use std::io;
+
+use serde::Serialize;
 
 /// The bytes are not text.
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +54,30 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         }
     }
     shown.into()
+}
+
+/// Appends `value` as JSON with no spaces and only printable ASCII, as Python's `json` writes it.
+pub fn write_ascii_json(out: &mut Vec<u8>, value: &impl Serialize) -> serde_json::Result<()> {
+    value.serialize(&mut serde_json::Serializer::with_formatter(out, Ascii))
+}
+
+struct Ascii;
+
+impl serde_json::ser::Formatter for Ascii {
+    fn write_string_fragment<W: ?Sized + io::Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if text.bytes().fold(0, u8::max) < 0x7f {
+            return out.write_all(text.as_bytes());
+        }
+        text.encode_utf16()
+            .try_for_each(|unit| match u8::try_from(unit) {
+                Ok(byte) if byte < 0x7f => out.write_all(&[byte]),
+                _ => write!(out, "\\u{unit:04x}"),
+            })
+    }
 }
 
 #[cfg(test)]
