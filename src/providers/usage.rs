@@ -36,6 +36,16 @@ pub struct Pass {
     pub counts: BTreeMap<Class, u64>,
 }
 
+impl Pass {
+    /// Adds to a class, leaving a zero out.
+    pub fn add(&mut self, class: Class, count: u64) {
+        if count > 0 {
+            let held = self.counts.entry(class).or_default();
+            *held = held.saturating_add(count);
+        }
+    }
+}
+
 /// Everything that one call is billed for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
