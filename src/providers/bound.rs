@@ -93,4 +93,6 @@ pub struct Bound {
     pub audio_output: bool,
     pub image_output: bool,
     pub unbounded: Vec<Unbounded>,
+    /// Whether the output cap can be rewritten: not for embeddings, or where its key is unknown.
+    pub can_fit: bool,
 }

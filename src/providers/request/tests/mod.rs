@@ -1,0 +1,3 @@
+mod traffic;
+
+use super::*;
