@@ -3,5 +3,6 @@
 pub mod audit;
 pub mod ledger;
 pub mod money;
+pub mod prices;
 pub mod providers;
 pub mod text;

@@ -51,6 +51,20 @@ impl Usd {
         Self(product.map_or(u128::MAX, |p| p.div_ceil(denominator.into())))
     }
 
+    /// This amount × `part` ÷ `whole`, or the amount itself if `whole` is zero.
+    pub fn in_proportion(self, part: Self, whole: Self) -> Self {
+        if whole.is_zero() {
+            return self;
+        }
+        // In lowest terms, since the product of two amounts overflows at a few dollars each.
+        let (mut divisor, mut rest) = (whole.0, part.0);
+        while rest != 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        let product = self.0.checked_mul(part.0 / divisor);
+        Self(product.map_or(u128::MAX, |p| p.div_ceil(whole.0 / divisor)))
+    }
+
     /// The cost of `tokens`, taking this amount as a rate per million.
     pub fn per_million(self, tokens: u64) -> Self {
         self.scaled(tokens, MILLION as u64)
