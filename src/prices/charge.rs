@@ -104,19 +104,19 @@ fn card_for<'m>(model: &'m Model, tier: Tier, pass: &Pass, at: Timestamp) -> Opt
         .find_map(|tier| period.card(tier, prompt))
 }
 
-/// Where a request had audio and its usage does not tell audio from text, all of it may be audio.
+/// Where a request reached a dearer class and its usage shows none, the usage may not tell them apart.
 fn rate_for(class: Class, card: &Card, model: &Model, terms: &Terms, pass: &Pass) -> Option<Usd> {
     let lacks = |class| !pass.counts.contains_key(&class);
-    let audio = match class {
-        // Gemini itemises every modality, and a stored file there only might be audio.
-        _ if model.native_shape() == Shape::Gemini => class,
-        Class::Input
-            if terms.audio_input && lacks(Class::AudioInput) && lacks(Class::AudioCacheRead) =>
-        {
-            Class::AudioInput
-        }
+    let heard_none = lacks(Class::AudioInput) && lacks(Class::AudioCacheRead);
+    let dearer = match class {
+        // These two itemise every modality and lifetime.
+        _ if matches!(model.native_shape(), Shape::Anthropic | Shape::Gemini) => class,
+        Class::Input if terms.audio_input && heard_none => Class::AudioInput,
         Class::Output if terms.audio_output && lacks(Class::AudioOutput) => Class::AudioOutput,
+        Class::CacheWrite if terms.long_cache && lacks(Class::CacheWriteLong) => {
+            Class::CacheWriteLong
+        }
         _ => class,
     };
-    card.rate(class).max(card.rate(audio))
+    card.rate(class).max(card.rate(dearer))
 }

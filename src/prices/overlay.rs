@@ -1,5 +1,6 @@
 //! A policy's declared prices, laid over the table.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -79,7 +80,7 @@ impl Prices {
         known()
             .find(under_provider)
             .or_else(without_provider)
-            .or_else(|| text::nearest(name, known()))
+            .or_else(|| text::nearest(name, shortlist(name, known())))
     }
 
     /// As `model`, with a refusal that calls the name `what` and does not repeat it.
@@ -93,6 +94,38 @@ impl Prices {
             },
         })
     }
+}
+
+/// The few ids that share the most letter pairs with `name`.
+///
+/// Edit distances to the whole table would stall the daemon for milliseconds on each refusal.
+fn shortlist<'k>(
+    name: &str,
+    known: impl Iterator<Item = &'k str>,
+) -> impl Iterator<Item = &'k str> {
+    const KEPT: usize = 16;
+    // In upper case, six bits tell apart the characters of a model name.
+    let slot = |pair: &[u8]| {
+        let [a, b] = [pair[0], pair[1]].map(|byte| usize::from(byte.to_ascii_uppercase() & 63));
+        a << 6 | b
+    };
+    let mut in_name = [false; 1 << 12];
+    for pair in name.as_bytes().windows(2) {
+        in_name[slot(pair)] = true;
+    }
+    let rank = |id: &'k str| {
+        let shared = id
+            .as_bytes()
+            .windows(2)
+            .filter(|pair| in_name[slot(pair)])
+            .count();
+        (Reverse(shared * 1000 / (id.len() + name.len()).max(1)), id)
+    };
+    let mut ranked: Vec<_> = known.map(rank).collect();
+    if ranked.len() > KEPT {
+        ranked.select_nth_unstable(KEPT);
+    }
+    ranked.into_iter().take(KEPT).map(|(_, id)| id)
 }
 
 fn base_rates(model: &Model) -> impl Iterator<Item = [Usd; 2]> {

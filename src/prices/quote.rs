@@ -107,6 +107,7 @@ impl Prices {
             model: "".into(),
             tier: None,
             region: bound.region,
+            long_cache: bound.cache_write == CacheWrite::Long,
             audio_input: bound.audio_input,
             audio_output: bound.audio_output,
             fallbacks: Vec::new(),

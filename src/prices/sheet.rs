@@ -161,7 +161,7 @@ impl Period {
     }
 
     /// The standard rates for a short prompt.
-    pub(super) fn base(&self) -> Option<&Card> {
+    pub fn base(&self) -> Option<&Card> {
         self.card(Tier::Standard, 0)
     }
 
@@ -194,7 +194,7 @@ impl Card {
     }
 
     /// A kind of input with no rate of its own is billed as the next broader kind.
-    pub(super) fn rate(&self, class: Class) -> Option<Usd> {
+    pub fn rate(&self, class: Class) -> Option<Usd> {
         let stated = |class| self.usd.get(&class).copied();
         stated(class).or_else(|| match class {
             Class::CacheRead | Class::CacheWrite | Class::AudioInput => stated(Class::Input),

@@ -17,6 +17,7 @@ pub struct Terms {
     pub(super) model: CompactString,
     pub(super) tier: Option<Tier>,
     pub(super) region: Option<Region>,
+    pub(super) long_cache: bool,
     pub(super) audio_input: bool,
     pub(super) audio_output: bool,
     pub(super) fallbacks: Vec<(CompactString, Option<Tier>)>,
@@ -83,6 +84,9 @@ impl fmt::Display for Terms {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (tier, region) = (asked_tier(self.tier), asked_region(self.region));
         write!(f, "{}|tier={tier}|region={region}", escape(&self.model))?;
+        if self.long_cache {
+            f.write_str("|cache=long")?;
+        }
         if self.audio_input {
             f.write_str("|audio=in")?;
         }
@@ -105,6 +109,7 @@ impl FromStr for Terms {
             model: unescape(model),
             tier: None,
             region: None,
+            long_cache: false,
             audio_input: false,
             audio_output: false,
             fallbacks: Vec::new(),
@@ -116,6 +121,7 @@ impl FromStr for Terms {
                     let mut all = [None, Some(Region::Global), Some(Region::Regional)].into_iter();
                     terms.region = all.find(|r| asked_region(*r) == name).ok_or(BadTerms)?;
                 }
+                ("cache", "long") => terms.long_cache = true,
                 ("audio", "in") => terms.audio_input = true,
                 ("audio", "out") => terms.audio_output = true,
                 ("fallback", attempt) => {

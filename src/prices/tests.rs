@@ -14,7 +14,7 @@ const FIXTURE: &str = r#"{"paveo_prices":1,"date":"2027-01-02","sources":[]}
 [["sonnet-20240101"],{"shape":"anthropic","periods":[{"cards":[{"usd":{"input":"9","output":"45"}}]}]}]
 [["pro"],{"shape":"gemini","window":1000000,"periods":[{"cards":[{"tier":"flex","usd":{"input":"0.625","output":"5"}},{"usd":{"input":"1.25","output":"10"}},{"above":200000,"usd":{"input":"2.5","output":"15"}}]},{"from":"2027-02-01T00:00:00Z","cards":[{"usd":{"input":"5","output":"20"}}]}]}]
 [["acme/peak"],{"shape":"openai","periods":[{"cards":[{"usd":{"input":"1","output":"1"}}]},{"hours":["23:00:00","02:00:00"],"cards":[{"usd":{"input":"2","output":"2"}}]}]}]
-[["voice"],{"shape":"openai","periods":[{"cards":[{"usd":{"input":"2","audio_input":"32","output":"10","audio_output":"64"}}]}]}]
+[["voice"],{"shape":"openai","periods":[{"cards":[{"usd":{"input":"2","cache_write":"2.5","audio_input":"32","output":"10","audio_output":"64"}}]}]}]
 [["gpt-image-1"],{"shape":"openai","periods":[{"cards":[{"usd":{"input":"10","output":"40","image_output":"40"}}]}]}]
 [["finder"],{"shape":"openai","window":100000,"always_searches":true,"periods":[{"cards":[{"usd":{"input":"1","output":"2","web_search":"0.025"}}]}]}]
 [["embed"],{"shape":"embeddings","window":8192,"periods":[{"cards":[{"usd":{"input":"1"}}]}]}]
@@ -259,6 +259,9 @@ fn charges_follow_the_response_then_the_request() {
     assert_eq!(cost("voice|audio=in|audio=out", &unsplit), usd("0.096"));
     let split = used(&[(Class::Input, 1000), (Class::AudioInput, 1000)]);
     assert_eq!(cost("voice|audio=in", &split), usd("0.034"));
+    let written = used(&[(Class::CacheWrite, 1000)]);
+    assert_eq!(cost("voice|cache=long", &written), usd("0.005"));
+    assert_eq!(cost("sonnet|cache=long", &written), usd("0.00375"));
     let drawn = used(&[(Class::Input, 100), (Class::ImageOutput, 1000)]);
     assert_eq!(
         charge(&prices, "voice|tier=priority", &drawn),
@@ -416,6 +419,22 @@ fn the_embedded_table_has_each_providers_models_with_their_limits() {
             "{id}"
         );
     }
+}
+
+#[test]
+fn a_slip_finds_its_model_among_the_whole_table() {
+    let prices = Prices::new(Arc::new(Table::embedded()), &BTreeMap::new());
+    let slips = [
+        ("claude-sonet-5", "claude-sonnet-5"),
+        ("gtp-4o-mini", "gpt-4o-mini"),
+        ("Gemini-2.5-Flash", "gemini-2.5-flash"),
+        ("openai/gpt-5.4", "gpt-5.4"),
+        ("deepseek-chat", "deepseek/deepseek-chat"),
+    ];
+    for (slip, meant) in slips {
+        assert_eq!(prices.nearest(slip), Some(meant));
+    }
+    assert_eq!(prices.nearest("my secret project"), None);
 }
 
 fn any_bound(rng: &mut Rng, model: &str, ids: &[&str]) -> Bound {
