@@ -1,5 +1,7 @@
 //! Anthropic's beta flags. Each one listed has no cost, or only through a field that is read.
 
+use std::sync::LazyLock;
+
 use super::walk::{Step, suggestion};
 use super::{Context, Unreadable};
 
@@ -39,8 +41,11 @@ const OTHER_ENDPOINTS: &str = "
 ";
 
 fn known() -> impl Iterator<Item = &'static str> {
-    let lists = [KNOWN, OTHER_ENDPOINTS].into_iter();
-    lists.flat_map(str::split_ascii_whitespace)
+    static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let lists = [KNOWN, OTHER_ENDPOINTS].into_iter();
+        lists.flat_map(str::split_ascii_whitespace).collect()
+    });
+    NAMES.iter().copied()
 }
 
 /// Checks flags as headers give them: each entry may be several, joined by commas.

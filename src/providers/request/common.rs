@@ -1,5 +1,6 @@
 //! Rules that more than one shape uses.
 
+use super::bare_name;
 use super::image::Pixels;
 use super::rule::Effect::{AudioInput, AudioOutput, Image, ImageOutput, Window};
 use super::rule::Rule::{Data, Free, Many, Read, Refused, With};
@@ -115,4 +116,12 @@ fn openai_tier(walk: &mut Walk, value: &Json, at: &At) -> Step {
 pub fn openai_defaults(walk: &mut Walk) {
     walk.tier = None;
     walk.writes_cache(CacheWrite::Short);
+
+    // These families are served behind a system prompt of their own, whose size is not published.
+    const PREFACED: [&str; 5] = ["grok", "llama", "gpt-oss", "qwen", "kimi"];
+    const PREFACE_TOKENS: u64 = 1_000;
+    let model = bare_name(walk.context.model).to_ascii_lowercase();
+    if PREFACED.iter().any(|family| model.contains(family)) {
+        walk.add(PREFACE_TOKENS);
+    }
 }

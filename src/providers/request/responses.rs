@@ -53,7 +53,9 @@ static TEXT: Rule = object! {
     format: typed! {
         {}
         "text" | "json_object" => {},
-        "json_schema" => [Adds(Prompt::OutputFormat)] { name, description, schema, strict },
+        "json_schema" => [Adds(Prompt::OutputFormat)] {
+            name, description, schema, schema_, strict,
+        },
     },
 };
 

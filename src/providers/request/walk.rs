@@ -120,12 +120,13 @@ impl<'c> Walk<'c> {
                     remedy: ACCEPT_PARAMETER.into(),
                 });
             }
-            (Rule::Object(groups) | Rule::Settings(groups), _) => self.object(groups, value, at)?,
+            (Rule::Settings(groups), _) => self.members(groups, value, at)?,
+            (Rule::Object(groups), _) => self.object(groups, value, at)?,
             (Rule::Typed(typed), _) => self.typed(typed, value, at)?,
             (Rule::List(rule) | Rule::Many(rule), Json::Array(items)) => {
-                self.add(2);
+                // Its brackets and commas.
+                self.add(items.len().max(1) as u64 + 1);
                 for (index, item) in items.iter().enumerate() {
-                    self.add(1);
                     self.visit(rule, item, &At::Index(at, index))?;
                 }
             }
@@ -141,6 +142,12 @@ impl<'c> Walk<'c> {
     }
 
     pub fn object(&mut self, groups: &[Fields], object: &Json, at: &At) -> Step {
+        // Its opening brace. The last member's comma stands for the closing one.
+        self.add(1);
+        self.members(groups, object, at)
+    }
+
+    fn members(&mut self, groups: &[Fields], object: &Json, at: &At) -> Step {
         if object.as_object().is_none() {
             return Err(at.malformed("is not an object"));
         }
