@@ -81,10 +81,10 @@ fn line_before(file: &File, seq: u64) -> io::Result<u64> {
     Ok(low)
 }
 
-/// Shows `found` every line of a damaged log that still matches its own hash.
-pub fn salvage(files: &Files, mut found: impl FnMut(&Line)) -> io::Result<()> {
+/// Shows `found` every line of a damaged log, as `None` if it no longer matches its own hash.
+pub fn salvage(files: &Files, mut found: impl FnMut(Option<Line>)) -> io::Result<()> {
     each_line(&files.0, 0, |bytes| {
-        Line::open(bytes).iter().for_each(&mut found);
+        found(Line::open(bytes).ok());
         ControlFlow::Continue(())
     })
 }

@@ -50,7 +50,7 @@ impl Walk<'_> {
     pub fn run<T>(
         &self,
         decode: impl Fn(&Line) -> T + Sync,
-        fold: impl FnMut(Link, T) -> Result<(), String> + Send,
+        fold: impl FnMut(Link, &T) -> Result<(), String> + Send,
     ) -> io::Result<Walked> {
         let bytes = self
             .segments
@@ -92,7 +92,7 @@ impl Walk<'_> {
                 let mut chain = chain.unwrap_or_else(PoisonError::into_inner);
                 if chain.stopped.is_none() {
                     chain.stopped = block
-                        .map(|block| chain.extend(self, &block, &mut lines))
+                        .map(|block| chain.extend(self, &block, &lines))
                         .transpose();
                 }
                 chain.turn += 1;
@@ -240,18 +240,21 @@ struct Chain<F> {
 }
 
 impl<F> Chain<F> {
-    fn extend<T>(&mut self, walk: &Walk, block: &Block, lines: &mut Vec<Opened<T>>) -> Option<Break>
+    fn extend<T>(&mut self, walk: &Walk, block: &Block, lines: &[Opened<T>]) -> Option<Break>
     where
-        F: FnMut(Link, T) -> Result<(), String>,
+        F: FnMut(Link, &T) -> Result<(), String>,
     {
-        lines.drain(..).find_map(|Opened { offset, content }| {
+        lines.iter().find_map(|Opened { offset, content }| {
             let (detail, torn) = match content {
                 Ok((link, follows, record)) => {
-                    (self.link(walk, link, follows, record).err()?, false)
+                    (self.link(walk, *link, *follows, record).err()?, false)
                 }
-                Err((fault, torn)) => (fault.to_owned(), torn && block.segment.first_seq.is_none()),
+                Err((fault, torn)) => (
+                    fault.to_string(),
+                    *torn && block.segment.first_seq.is_none(),
+                ),
             };
-            let (path, offset) = (block.segment.path.clone(), block.offset + offset as u64);
+            let (path, offset) = (block.segment.path.clone(), block.offset + *offset as u64);
             Some(Break {
                 seq: self.head.seq + 1,
                 detail,
@@ -262,9 +265,9 @@ impl<F> Chain<F> {
         })
     }
 
-    fn link<T>(&mut self, walk: &Walk, link: Link, follows: Link, record: T) -> Result<(), String>
+    fn link<T>(&mut self, walk: &Walk, link: Link, follows: Link, record: &T) -> Result<(), String>
     where
-        F: FnMut(Link, T) -> Result<(), String>,
+        F: FnMut(Link, &T) -> Result<(), String>,
     {
         if follows.seq != self.head.seq {
             return Err(format!("record {} stands in its place", link.seq));

@@ -25,6 +25,7 @@ pub struct Log {
     /// Sealed lines that the next commit writes.
     pending: Vec<u8>,
     head: Link,
+    committed: u64,
     synced: Link,
 }
 
@@ -58,6 +59,7 @@ impl Log {
             anchor: OpenOptions::new().write(true).open(anchor_path(path))?,
             pending: Vec::new(),
             head,
+            committed: head.seq,
             synced: head,
         })
     }
@@ -95,8 +97,9 @@ impl Log {
         self.length
     }
 
-    pub fn has_pending(&self) -> bool {
-        !self.pending.is_empty()
+    /// The number of the last record that has been written.
+    pub fn committed(&self) -> u64 {
+        self.committed
     }
 
     /// Adds a record to the batch. It is not on disk until [`commit`](Self::commit).
@@ -109,7 +112,7 @@ impl Log {
     /// Writes the batch. After an error the log must be dropped: a failed sync may have
     /// discarded pages that a second one would report as safe.
     pub fn commit(&mut self, sync: bool) -> io::Result<()> {
-        if self.has_pending() {
+        if !self.pending.is_empty() {
             let now = self.file.metadata()?;
             if now.nlink() == 0 || now.len() != self.length {
                 return Err(io::Error::other("another program changed or removed it"));
@@ -121,6 +124,7 @@ impl Log {
             return Err(error);
         }
         self.length += self.pending.len() as u64;
+        self.committed = self.head.seq;
         self.pending.clear();
         self.pending.shrink_to(KEPT_BUFFER_BYTES);
         if sync && self.synced != self.head {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Bucket, Budget, Who, Window};
+use super::{Bucket, Budget, Enacted, Who, Window};
 use crate::money::Usd;
 
 /// What a budget starts from when a policy brings it in.
@@ -93,19 +93,26 @@ impl Account {
         )
     }
 
-    /// The opening that carries this account's spend.
-    pub fn into_opening(self, unproven: bool) -> Opening {
-        let mut spent: Vec<_> = self
+    /// The budget, opening with this account's spend. Unproven, it opens with none, so that a
+    /// grant is worth its face.
+    pub fn into_enacted(self, unproven: bool) -> Enacted {
+        let spent = self
             .balances
             .into_iter()
-            .map(|(bucket, b)| (bucket, b.spent))
+            .map(|(bucket, balance)| (bucket, balance.spent));
+        let mut spent: Vec<_> = spent
+            .filter(|(_, spent)| !unproven && !spent.is_zero())
             .collect();
         spent.sort_unstable();
-        Opening {
+        let opening = Opening {
             from_seq: self.from_seq,
             spent,
             unproven,
             window: self.window,
+        };
+        Enacted {
+            budget: self.budget,
+            opening: Some(opening),
         }
     }
 

@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::Period;
 use crate::money::Usd;
 
+/// The id of an agent, principal, session or budget.
 pub type Name = CompactString;
+
+pub const LONGEST_NAME_BYTES: usize = 256;
 
 /// Who a call is made by, and for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

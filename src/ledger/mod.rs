@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use account::{Account, Opening, Standing};
-pub use budget::{Bucket, Budget, Name, Per, Who};
+pub use budget::{Bucket, Budget, LONGEST_NAME_BYTES, Name, Per, Who};
 pub use period::{Period, Window};
 
 use crate::money::Usd;

@@ -49,6 +49,11 @@ impl Prices {
         &self.table
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        let declared = self.declared.keys().map(String::as_str);
+        declared.chain(self.table.ids())
+    }
+
     /// The model with exactly this name, or the one that it is a dated snapshot of.
     pub fn model(&self, name: &str) -> Option<&Model> {
         if let Some(model) = self.declared.get(name) {
@@ -71,16 +76,12 @@ impl Prices {
 
     /// The priced model that `name` is most likely meant for.
     pub fn nearest(&self, name: &str) -> Option<&str> {
-        let known = || {
-            let declared = self.declared.keys().map(String::as_str);
-            declared.chain(self.table.ids())
-        };
         let under_provider = |id: &&str| id.split_once('/').is_some_and(|(_, rest)| rest == name);
         let without_provider = || Some(self.model(name.split_once('/')?.1)?.id());
-        known()
+        self.ids()
             .find(under_provider)
             .or_else(without_provider)
-            .or_else(|| text::nearest(name, shortlist(name, known())))
+            .or_else(|| text::nearest(name, shortlist(name, self.ids())))
     }
 
     /// As `model`, with a refusal that calls the name `what` and does not repeat it.

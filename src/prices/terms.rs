@@ -32,6 +32,11 @@ impl Terms {
         &self.model
     }
 
+    /// The model of a rate key.
+    pub fn model_in(key: &str) -> CompactString {
+        unescape(key.split('|').next().unwrap_or(key))
+    }
+
     /// Each model that the request named, first choice first, with the tier asked of it.
     pub(super) fn attempts(&self) -> impl Iterator<Item = (&str, Option<Tier>)> {
         let fallbacks = self.fallbacks.iter().map(|(id, tier)| (id.as_str(), *tier));

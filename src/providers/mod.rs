@@ -8,6 +8,6 @@ mod usage;
 
 pub use bound::*;
 pub use json::{Json, Malformed};
-pub use request::{ALLOWANCES, Context, Fit, Request, Unreadable, fit, model_id};
+pub use request::{ALLOWANCES, Context, Fit, Request, Unreadable, fit, is_unmetered, model_id};
 pub use response::{BadResponse, Meter, Receipt};
 pub use usage::*;

@@ -26,3 +26,8 @@ allowances! {
     WEB_FETCH = "web_fetch",
     WEB_SEARCH = "web_search",
 }
+
+/// Whether an allowance covers fees that no response reports, so that it must itself be charged.
+pub fn is_unmetered(allowance: &str) -> bool {
+    [CODE_EXECUTION, MAPS].contains(&allowance)
+}

@@ -22,7 +22,7 @@ mod walk;
 
 use wildmatch::WildMatch;
 
-pub use self::allowance::ALLOWANCES;
+pub use self::allowance::{ALLOWANCES, is_unmetered};
 pub use self::fit::{Fit, fit};
 use self::rule::{Dialect, Groups, Hook};
 use self::walk::{At, Walk};

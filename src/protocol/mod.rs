@@ -1,0 +1,9 @@
+//! The socket's messages and replies: one JSON object a line, each way.
+
+mod message;
+mod refusal;
+mod reply;
+
+pub use message::{Betas, LARGEST_MESSAGE_BYTES, Message, Op};
+pub use refusal::{ErrorKind, Refusal, Shortfall};
+pub use reply::*;

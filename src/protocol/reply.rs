@@ -1,0 +1,186 @@
+//! What the daemon answers.
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_with::skip_serializing_none;
+
+use super::Refusal;
+use crate::money::Usd;
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "decision", rename_all = "lowercase")]
+pub enum Reply {
+    Allow(Admitted),
+    Deny(Refusal),
+    Settle(Closed),
+    Release(Closed),
+    Stop {
+        seq: u64,
+    },
+    Resume {
+        seq: u64,
+    },
+    Grant(Granted),
+    #[serde(untagged)]
+    Status(Box<Status>),
+    #[serde(untagged)]
+    Estimate(Box<Estimate>),
+    #[serde(untagged)]
+    Done {
+        ok: bool,
+    },
+}
+
+impl From<Refusal> for Reply {
+    fn from(refusal: Refusal) -> Self {
+        Self::Deny(refusal)
+    }
+}
+
+impl Reply {
+    /// Appends the reply's line to `out`.
+    pub fn write(&self, id: Option<&RawValue>, warnings: &[String], out: &mut Vec<u8>) {
+        #[derive(Serialize)]
+        struct Line<'a> {
+            #[serde(flatten)]
+            reply: &'a Reply,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            warnings: &'a [String],
+            #[serde(skip_serializing_if = "Option::is_none")]
+            id: Option<&'a RawValue>,
+        }
+        serde_json::to_writer(
+            &mut *out,
+            &Line {
+                reply: self,
+                warnings,
+                id,
+            },
+        )
+        .expect("a reply is plain data");
+        out.push(b'\n');
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Certainty {
+    Hard,
+    /// Part of the hold is an estimate that the policy asked for.
+    Assumed,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Admitted {
+    pub reservation_id: CompactString,
+    pub reserved_usd: Usd,
+    pub remaining_usd: Usd,
+    pub bound: Certainty,
+    pub seq: u64,
+    /// How the request was rewritten, if it was.
+    pub fitted: Option<Fitted>,
+    /// What shadow mode let pass.
+    pub would_deny: Option<Refusal>,
+    /// The body to send, when fitting was asked for.
+    pub request: Option<Box<RawValue>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fitted {
+    pub output_cap: Option<u64>,
+    pub pinned_tier: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Closed {
+    pub reservation_id: CompactString,
+    pub cost_usd: Usd,
+    pub remaining_usd: Usd,
+    pub seq: u64,
+    /// Why the cost is not that of reported usage.
+    pub reason: Option<CompactString>,
+    /// The model that this cost suspended.
+    pub suspended: Option<CompactString>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Granted {
+    pub budget: CompactString,
+    pub granted_usd: Usd,
+    pub remaining_usd: Usd,
+    pub seq: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub pid: u32,
+    pub version: String,
+    pub stopped: bool,
+    pub budgets: Vec<BudgetStatus>,
+    /// The oldest ones.
+    pub holds: Vec<HoldStatus>,
+    pub open_holds: usize,
+    pub waiting: usize,
+    pub suspended_models: Vec<CompactString>,
+    pub policy_id: Option<String>,
+    pub policy_hash: Option<String>,
+    /// `None` for the built-in policy.
+    pub policy_file: Option<String>,
+    pub prices_version: String,
+    pub seq: u64,
+    pub head: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct BudgetStatus {
+    pub id: CompactString,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub principal: Option<CompactString>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<CompactString>,
+    /// With grants.
+    pub limit_usd: Usd,
+    pub spent_usd: Usd,
+    pub held_usd: Usd,
+    pub left_usd: Usd,
+    pub resets_at: Option<Timestamp>,
+    /// A repair could not prove the balance, so only grants can be spent.
+    pub unproven: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct HoldStatus {
+    pub reservation_id: CompactString,
+    pub agent: CompactString,
+    pub principal: Option<CompactString>,
+    pub session: Option<CompactString>,
+    pub model: CompactString,
+    pub reserved_usd: Usd,
+    pub expires_at: Timestamp,
+}
+
+/// A request's worst case, with nothing held.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Estimate {
+    pub model: CompactString,
+    pub worst_case_usd: Usd,
+    pub bound: Certainty,
+    pub lines: Vec<EstimateLine>,
+    pub prices_version: String,
+    /// Whether `check` would admit it now. `None` if no daemon was asked.
+    pub fits: Option<bool>,
+    pub refusal: Option<Refusal>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct EstimateLine {
+    pub what: String,
+    /// An allowance has an amount only.
+    pub tokens: Option<u64>,
+    pub per_mtok: Option<Usd>,
+    pub usd: Usd,
+}
