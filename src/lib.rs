@@ -1,8 +1,15 @@
 //! Admission control for AI agents. `docs/architecture.md` is the map of these modules.
 
 pub mod audit;
+pub mod cli;
+pub mod client;
+pub mod daemon;
+pub mod engine;
+pub mod home;
 pub mod ledger;
 pub mod money;
+pub mod policy;
 pub mod prices;
+pub mod protocol;
 pub mod providers;
 pub mod text;

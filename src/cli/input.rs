@@ -1,0 +1,47 @@
+//! Reading a request or a response from standard input.
+
+use std::io::{self, IsTerminal, Read};
+
+use serde_json::value::RawValue;
+
+use crate::protocol::{LARGEST_MESSAGE_BYTES, Message, Refusal};
+use crate::text;
+
+pub fn bytes(what: &str) -> Result<Vec<u8>, Refusal> {
+    let (stdin, mut bytes) = (io::stdin(), Vec::with_capacity(8192));
+    let missing = || {
+        Refusal::config(
+            format!("there is no {what} on standard input"),
+            format!("Pipe it in, as in `< {what}.json`."),
+        )
+    };
+    if stdin.is_terminal() {
+        return Err(missing());
+    }
+    let read = stdin
+        .lock()
+        .take(LARGEST_MESSAGE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes);
+    match read.map_err(|why| Refusal::config(format!("the {what} cannot be read: {why}"), ""))? {
+        length if length > LARGEST_MESSAGE_BYTES => Err(Message::too_large()),
+        _ if bytes.trim_ascii().is_empty() => Err(missing()),
+        _ => Ok(bytes),
+    }
+}
+
+pub fn text<'a>(bytes: &'a [u8], what: &str) -> Result<std::borrow::Cow<'a, str>, Refusal> {
+    text::decode(bytes)
+        .map_err(|why| Refusal::config(format!("the {what} cannot be read: {why}"), ""))
+}
+
+/// Checked here, where an error's line and column are still the file's own.
+pub fn request(text: &str) -> Result<&RawValue, Refusal> {
+    serde_json::from_str(text).map_err(|why| {
+        let fault = if why.is_eof() {
+            "is cut short"
+        } else {
+            "is not JSON"
+        };
+        Refusal::config(format!("the request {fault}: {why}"), "")
+    })
+}

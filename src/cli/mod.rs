@@ -1,0 +1,127 @@
+//! The command line: a file for each command.
+
+mod check;
+mod control;
+mod init;
+mod input;
+mod lint;
+mod output;
+mod price;
+mod repair;
+mod serve;
+mod settle;
+mod status;
+mod verify;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::home::Home;
+use crate::protocol::{ErrorKind, Op, Refusal};
+
+const EXIT_CODES: &str = "\
+Exit status: 0 allowed, intact or clean; 1 denied by policy, a broken chain or failed lint; \
+2 bad usage or input; 3 over budget; 4 price unknown; 5 could not decide or record.";
+
+/// Admission control for AI agents: one hard budget for every process, and a log that proves it
+#[derive(Parser)]
+#[command(name = "paveo", version, after_help = EXIT_CODES, max_term_width = 100)]
+pub struct Cli {
+    /// Keep the policy, log and socket in this folder instead of the platform's
+    #[arg(long, global = true, env = "PAVEO_HOME", value_name = "DIR", hide_env_values = true, value_parser = any_path)]
+    home: Option<PathBuf>,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Ask whether a request may be sent, and hold its worst-case cost
+    Check(check::Args),
+    /// Charge a hold with what its response used
+    Settle(settle::Args),
+    /// Give back a hold whose request never left
+    Release(settle::ReleaseArgs),
+    /// Show a model's rates or a request's worst case, or update the price table
+    Price(price::Args),
+    /// Show budgets, open holds, and the policy and prices in force
+    Status(status::Args),
+    /// Check the log's chain, and that no admission passed a ceiling
+    Verify(verify::Args),
+    /// Work with policy files
+    #[command(subcommand)]
+    Policy(lint::Command),
+    /// Write a policy to start from
+    Init(init::Args),
+    /// Refuse every call until `resume`
+    Stop(output::Format),
+    /// Lift `stop`, and every model's suspension
+    Resume(output::Format),
+    /// Top up a budget for its current period
+    Grant(control::GrantArgs),
+    /// Run the daemon in the foreground
+    Serve(serve::Args),
+    /// Stop the daemon
+    Shutdown(output::Format),
+    /// Open a new chain after damage to the log, or re-base it after a wrong clock
+    Repair(output::Format),
+}
+
+/// Clap's own parser refuses the empty text that an unset shell variable gives.
+fn any_path(text: &str) -> Result<PathBuf, std::convert::Infallible> {
+    Ok(text.into())
+}
+
+pub fn main() -> ExitCode {
+    let Cli { home, command } = Cli::parse();
+    let json = command.prints_json();
+    let home = Home::find(home.as_deref().filter(|home| !home.as_os_str().is_empty()));
+    let ran = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| command.run(&home?)));
+    let refusal = match ran {
+        Ok(Ok(code)) => return code,
+        Ok(Err(error)) if output::is_closed_pipe(&error) => {
+            return ExitCode::from(ErrorKind::PolicyUnavailable.exit_code());
+        }
+        Ok(Err(error)) => error
+            .downcast()
+            .unwrap_or_else(|other| Refusal::config(format!("{other:#}"), "")),
+        Err(_) => Refusal::unavailable("paveo panicked", "This is a bug."),
+    };
+    output::refuse(refusal, json)
+}
+
+impl Command {
+    fn run(self, home: &Home) -> Result<ExitCode> {
+        match self {
+            Self::Check(args) => check::run(home, args),
+            Self::Settle(args) => settle::run(home, args),
+            Self::Release(args) => settle::release(home, args),
+            Self::Price(args) => price::run(home, args),
+            Self::Status(args) => status::run(home, args),
+            Self::Verify(args) => verify::run(home, args),
+            Self::Policy(command) => lint::run(home, command),
+            Self::Init(args) => init::run(home, args),
+            Self::Stop(format) => control::switch(home, Op::Stop, format),
+            Self::Resume(format) => control::switch(home, Op::Resume, format),
+            Self::Grant(args) => control::grant(home, args),
+            Self::Serve(args) => serve::run(home, args),
+            Self::Shutdown(format) => control::shutdown(home, format),
+            Self::Repair(format) => repair::run(home, format),
+        }
+    }
+
+    /// Whether a failure, too, is owed a JSON line.
+    fn prints_json(&self) -> bool {
+        match self {
+            Self::Check(check::Args { print, .. })
+            | Self::Settle(settle::Args { print, .. })
+            | Self::Release(settle::ReleaseArgs { print, .. }) => print.field.is_none(),
+            Self::Serve(args) => args.on_demand,
+            _ => std::env::args_os().any(|word| word == "--json"),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::check::Call;
+use super::input;
+use super::output::{self, Format, table};
+use crate::home::Home;
+use crate::protocol::{Certainty, Estimate, EstimateLine, Op};
+use crate::text::printable;
+use crate::{client, engine};
+
+#[derive(clap::Args)]
+#[command(after_help = "With no MODEL, reads a request from standard input and holds nothing.")]
+pub struct Args {
+    #[command(flatten)]
+    call: Call,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn run(home: &Home, Args { call, format }: Args) -> Result<ExitCode> {
+    format.show(&estimate(home, call)?, describe)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A running daemon also knows whether the request fits. None is started for that.
+fn estimate(home: &Home, call: Call) -> Result<Estimate> {
+    let bytes = input::bytes("request")?;
+    let text = input::text(&bytes, "request")?;
+    let message = call.message(Op::Price, input::request(&text)?);
+    if let Some(answer) = client::ask_if_running(home, &message)? {
+        output::pass_on_warnings(&answer);
+        return Ok(answer.read()?);
+    }
+    let (policy, warnings) = engine::policy_for(home)?;
+    warnings.iter().for_each(|warning| output::warn(warning));
+    Ok(engine::estimate(&policy, &message, Timestamp::now())?)
+}
+
+fn describe(estimate: &Estimate) -> String {
+    let row = |line: &EstimateLine| {
+        let (tokens, rate) = (
+            line.tokens.map(|tokens| tokens.to_string()),
+            line.per_mtok.map(|rate| rate.dollars()),
+        );
+        vec![
+            line.what.clone(),
+            tokens.unwrap_or_default(),
+            rate.unwrap_or_default(),
+            line.usd.dollars(),
+        ]
+    };
+    let lines = table(
+        &["PART", ">TOKENS", ">PER MILLION", ">AT MOST"],
+        estimate.lines.iter().map(row),
+    );
+    let bound = match estimate.bound {
+        Certainty::Hard => "a hard bound",
+        Certainty::Assumed => "partly assumed",
+    };
+    let fits = match (estimate.fits, &estimate.refusal) {
+        (_, Some(refusal)) => format!("It would be refused: {}", printable(&refusal.to_string())),
+        (Some(_), None) => "It fits the budgets now.".into(),
+        (None, None) => "No daemon is running, so the budgets were not consulted.".into(),
+    };
+    format!(
+        "{lines}\n\nWorst case on {}: {} ({bound}).\n{fits}",
+        printable(&estimate.model),
+        estimate.worst_case_usd.dollars()
+    )
+}

@@ -1,0 +1,100 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::output::{Format, table};
+use crate::home::Home;
+use crate::protocol::{BudgetStatus, HoldStatus, Message, Op, Status};
+use crate::text::printable;
+
+const MOST_HOLDS_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn run(home: &Home, Args { format }: Args) -> Result<ExitCode> {
+    format.ask(home, &Message::new(Op::Status), |status| describe(&status))
+}
+
+fn describe(status: &Status) -> String {
+    let mut parts = Vec::new();
+    if status.stopped {
+        parts.push("STOPPED: every call is refused until `paveo resume`.".into());
+    }
+    if !status.suspended_models.is_empty() {
+        parts.push(format!(
+            "Suspended until `paveo resume`: {}",
+            printable(&status.suspended_models.join(", "))
+        ));
+    }
+    parts.push(table(
+        &["BUDGET", ">LIMIT", ">SPENT", ">HELD", ">LEFT", "RESETS"],
+        status.budgets.iter().map(budget_row),
+    ));
+    if status.open_holds > 0 {
+        let shown = status.holds.iter().take(MOST_HOLDS_SHOWN);
+        let mut holds = table(
+            &["HOLD", "AGENT", "MODEL", ">AMOUNT", "EXPIRES"],
+            shown.map(hold_row),
+        );
+        if let more @ 1.. = status.open_holds.saturating_sub(MOST_HOLDS_SHOWN) {
+            holds += &format!("\nand {more} more");
+        }
+        parts.push(holds);
+    }
+    let source = status
+        .policy_file
+        .as_deref()
+        .unwrap_or("no file; `paveo init` writes one");
+    parts.push(format!(
+        "policy  {} ({})\nprices  {}\ndaemon  pid {}, {} records, {} calls waiting",
+        printable(status.policy_id.as_deref().unwrap_or("none")),
+        printable(source),
+        status.prices_version,
+        status.pid,
+        status.seq,
+        status.waiting,
+    ));
+    parts.join("\n\n")
+}
+
+fn budget_row(budget: &BudgetStatus) -> Vec<String> {
+    let whose = [&budget.principal, &budget.session].into_iter().flatten();
+    let mut name = whose.fold(budget.id.to_string(), |name, whose| {
+        format!("{name} [{whose}]")
+    });
+    if budget.unproven {
+        name += " (unproven)";
+    }
+    let amounts = [
+        budget.limit_usd,
+        budget.spent_usd,
+        budget.held_usd,
+        budget.left_usd,
+    ]
+    .map(|usd| usd.dollars());
+    [name]
+        .into_iter()
+        .chain(amounts)
+        .chain([budget.resets_at.map_or("never".into(), local)])
+        .collect()
+}
+
+fn hold_row(hold: &HoldStatus) -> Vec<String> {
+    let names = [&hold.reservation_id, &hold.agent, &hold.model].map(ToString::to_string);
+    names
+        .into_iter()
+        .chain([hold.reserved_usd.dollars(), local(hold.expires_at)])
+        .collect()
+}
+
+fn local(at: Timestamp) -> String {
+    at.to_zoned_datetime(TimeZone::system())
+        .strftime("%F %R %Z")
+        .to_string()
+}

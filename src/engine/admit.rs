@@ -1,0 +1,279 @@
+//! The decision: whether a call may leave.
+
+use std::cmp::Reverse;
+
+use foldhash::HashSet;
+use jiff::Timestamp;
+
+use super::Engine;
+use super::assess::{denied, unknown};
+use super::fit::{Cost, Plan};
+use super::order::Check;
+use super::record::{Decision, Record, ReservationId};
+use crate::ledger::{Bucket, Name, Standing, Who};
+use crate::money::Usd;
+use crate::protocol::{Admitted, ErrorKind, Estimate, Refusal, Reply, Shortfall};
+
+/// The balances that waiting calls are short of. A later call that waits queues behind them.
+#[derive(Default)]
+pub struct Contested(HashSet<(Name, Bucket)>);
+
+impl Contested {
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+pub enum Patience<'a> {
+    None,
+    Waiting(&'a mut Contested),
+    RanOut,
+}
+
+impl Engine {
+    /// `None` means that the call should wait: nothing was decided or recorded.
+    pub fn admit(&mut self, check: &Check, mut patience: Patience) -> Option<Reply> {
+        let planned = self
+            .permitted(check)
+            .and_then(|cost| match self.retried(check) {
+                Some(seq) => Ok(Verdict::Again(seq)),
+                None => self.afford(&check.who, cost, &mut patience),
+            });
+        let answer = match planned {
+            Ok(Verdict::Wait) => return None,
+            Ok(Verdict::Again(seq)) => Ok(seq),
+            Ok(Verdict::Hold(cost, plan)) => self
+                .note_shadow(check)
+                .and_then(|()| self.hold(check, cost, &plan)),
+            Err(refusal) => self
+                .note_shadow(check)
+                .and_then(|()| self.refuse(check, refusal)),
+        };
+        Some(answer.map_or_else(Reply::from, |seq| Reply::Allow(self.admitted(check, seq))))
+    }
+
+    pub fn admit_now(&mut self, check: &Check) -> Reply {
+        self.admit(check, Patience::None)
+            .expect("only a patient call waits")
+    }
+
+    /// Says whether the call would be admitted, and records nothing.
+    pub(super) fn foresee(&self, check: &Check, mut estimate: Box<Estimate>) -> Reply {
+        let verdict = self
+            .permitted(check)
+            .and_then(|cost| self.afford(&check.who, cost, &mut Patience::None));
+        (estimate.fits, estimate.refusal) = (Some(verdict.is_ok()), verdict.err());
+        Reply::Estimate(estimate)
+    }
+
+    fn permitted<'c>(&self, check: &'c Check) -> Result<&'c Cost, Refusal> {
+        let state = self.journal.state();
+        if state.stopped {
+            return Err(denied(
+                "stopped",
+                "paveo.stop",
+                "paveo has been told to stop every call".into(),
+                "`paveo resume` lifts that.",
+            ));
+        }
+        let cost = check.assessed.cost.as_ref().map_err(Clone::clone)?;
+        if let Some(model) = cost
+            .models
+            .iter()
+            .find(|model| state.suspended.contains(*model))
+        {
+            let message = format!(
+                "{model} is suspended, because a call to it was billed for more than paveo had bounded"
+            );
+            let remedy = "Look at the record that suspended it, run `paveo price update`, then `paveo resume`.";
+            return Err(
+                unknown("model_suspended", message, remedy.into()).under_rule(model.as_str())
+            );
+        }
+        Ok(cost)
+    }
+
+    fn retried(&self, check: &Check) -> Option<u64> {
+        self.journal
+            .state()
+            .retries
+            .get(check.retry_digest.as_ref()?)
+            .copied()
+    }
+
+    fn afford<'c>(
+        &self,
+        who: &Who,
+        cost: &'c Cost,
+        patience: &mut Patience,
+    ) -> Result<Verdict<'c>, Refusal> {
+        let standings: Vec<_> = self.journal.state().ledger.standings(who).collect();
+        let (Some(tightest), Some(emptiest)) = (
+            standings.iter().min_by_key(|s| s.left()),
+            standings.iter().min_by_key(|s| s.unspent()),
+        ) else {
+            let (agent, remedy) = (&who.agent, "Give it a `budget:` in the policy.");
+            return Err(denied(
+                "no_budget",
+                format!("agents.{agent}.budget"),
+                format!("no budget covers agent `{agent}`"),
+                remedy,
+            ));
+        };
+        let plan = cost.plan(
+            tightest.left(),
+            standings.iter().any(|standing| !standing.held.is_zero()),
+        );
+        let fits = plan.amount <= tightest.left();
+        let key = |standing: &Standing| (standing.budget.id.clone(), standing.bucket.clone());
+        if let Patience::Waiting(Contested(contested)) = patience
+            && fits
+            && !plan.amount.is_zero()
+            && !contested.is_empty()
+            && standings
+                .iter()
+                .any(|standing| contested.contains(&key(standing)))
+        {
+            return Ok(Verdict::Wait);
+        }
+        if fits {
+            return Ok(Verdict::Hold(cost, plan));
+        }
+        let least = cost.plan(emptiest.unspent(), false).amount;
+        if least > emptiest.unspent() {
+            return Err(over_budget("budget_exceeded", emptiest, least));
+        }
+        match patience {
+            Patience::None => Err(over_budget("budget_exceeded", tightest, plan.amount)),
+            Patience::RanOut => Err(over_budget("wait_expired", tightest, plan.amount)),
+            Patience::Waiting(Contested(contested)) => {
+                contested.extend(
+                    standings
+                        .iter()
+                        .filter(|standing| standing.left() < plan.amount)
+                        .map(key),
+                );
+                Ok(Verdict::Wait)
+            }
+        }
+    }
+
+    fn note_shadow(&mut self, check: &Check) -> Result<(), Refusal> {
+        let Some(refusal) = &check.assessed.would_deny else {
+            return Ok(());
+        };
+        self.journal
+            .write(Record::refusal(
+                Decision::WouldDeny,
+                &check.who,
+                &check.assessed.action,
+                refusal,
+            ))
+            .map(drop)
+    }
+
+    fn refuse(&mut self, check: &Check, mut refusal: Refusal) -> Result<u64, Refusal> {
+        let record = Record::refusal(Decision::Deny, &check.who, &check.assessed.action, &refusal);
+        refusal.seq = Some(self.journal.write(record)?);
+        Err(refusal)
+    }
+
+    fn hold(&mut self, check: &Check, cost: &Cost, plan: &Plan) -> Result<u64, Refusal> {
+        let seq = self.journal.write(Record {
+            action: Some(check.assessed.action.clone()),
+            reservation_id: Some(ReservationId::new(self.journal.head().seq + 1)),
+            estimated_cost_usd: Some(plan.amount),
+            rate_key: Some(compact_str::ToCompactString::to_compact_string(
+                plan.quote.terms(),
+            )),
+            prices_version: Some(self.table.version().into()),
+            bound: Some(plan.bound),
+            shape: Some(cost.shape),
+            expires_at: Some(
+                self.journal
+                    .now()
+                    .checked_add(check.ttl)
+                    .unwrap_or(Timestamp::MAX),
+            ),
+            retry_digest: check.retry_digest.clone(),
+            fitted: plan.fitted,
+            unmetered_usd: Some(cost.unmetered).filter(|usd| !usd.is_zero()),
+            ..Record::about(Decision::Allow, &check.who)
+        })?;
+        self.expiries.push(Reverse((self.elapsed + check.ttl, seq)));
+        Ok(seq)
+    }
+
+    fn admitted(&self, check: &Check, seq: u64) -> Admitted {
+        let hold = &self.journal.state().ledger.holds()[&seq];
+        Admitted {
+            reservation_id: hold.ticket.id.text(),
+            reserved_usd: hold.amount,
+            remaining_usd: self.remaining(&hold.who),
+            bound: hold.ticket.bound,
+            seq,
+            fitted: hold.ticket.fitted,
+            would_deny: check.assessed.would_deny.clone(),
+            request: None,
+        }
+    }
+
+    pub(super) fn remaining(&self, who: &Who) -> Usd {
+        self.journal
+            .state()
+            .ledger
+            .tightest(who)
+            .map_or(Usd::ZERO, |standing| standing.left())
+    }
+}
+
+enum Verdict<'c> {
+    Hold(&'c Cost, Plan<'c>),
+    /// The open hold that the same key and body made.
+    Again(u64),
+    Wait,
+}
+
+fn over_budget(reason: &str, standing: &Standing, requested: Usd) -> Refusal {
+    let Standing {
+        budget,
+        limit,
+        spent,
+        held,
+        resets_at,
+        ..
+    } = *standing;
+    let id = &budget.id;
+    let resets = resets_at.map_or("never resets".into(), |at| format!("resets at {at}"));
+    let unproven = if standing.unproven {
+        ", since a repair could not prove its balance"
+    } else {
+        ""
+    };
+    let message = format!(
+        "this call may cost {}, and budget `{id}` has {} left of {}{unproven}: {} is spent, {} is held, and it {resets}",
+        requested.dollars(),
+        standing.left().dollars(),
+        limit.dollars(),
+        spent.dollars(),
+        held.dollars(),
+    );
+    let whose = match (&standing.bucket.principal, &standing.bucket.session) {
+        (None, None) => "",
+        (Some(_), None) => " --principal ID",
+        (None, Some(_)) => " --session ID",
+        (Some(_), Some(_)) => " --principal ID --session ID",
+    };
+    let remedy = format!("Top it up with `paveo grant {id} USD{whose}`.");
+    let mut refusal =
+        Refusal::new(ErrorKind::BudgetExceeded, reason, message, remedy).under_rule(id.as_str());
+    refusal.shortfall = Some(Shortfall {
+        budget: id.clone(),
+        limit_usd: limit,
+        spent_usd: spent,
+        held_usd: held,
+        requested_usd: requested,
+        resets_at,
+    });
+    refusal
+}

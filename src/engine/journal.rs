@@ -1,0 +1,255 @@
+//! The log and the state that it folds to, kept in step.
+
+use std::borrow::BorrowMut;
+use std::io;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::record::{Record, repaired};
+use super::snapshot::Snapshot;
+use super::state::State;
+use crate::audit::{Break, Files, Link, Log, Walk, read_anchor};
+use crate::home::Home;
+use crate::policy::Audit;
+use crate::protocol::Refusal;
+
+/// A snapshot costs about this many records for each hold or balance in it.
+const RECORDS_PER_ENTRY_SAVED: u64 = 8;
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("the log is damaged: {0}")]
+    Damaged(String),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+pub struct Journal {
+    log: Log,
+    state: State,
+    snapshot: PathBuf,
+    /// The last record in the snapshot.
+    saved: u64,
+    pub settings: Audit,
+    /// The time to put on records.
+    now: Timestamp,
+    /// Once set, the state may be ahead of the disk, and nothing more is decided.
+    failure: Option<Refusal>,
+}
+
+impl Journal {
+    /// Recovers from disk. The caller holds the home's lock.
+    pub fn open(home: &Home, now: Timestamp) -> Result<Self, OpenError> {
+        let (files, snapshot) = (Files::of(&home.log())?, Snapshot::load(&home.snapshot()));
+        let witnesses = witnesses(home, &files, snapshot.as_ref())?;
+        let (mut segments, mut from, mut state, mut saved) =
+            (&files.0[..], Link::origin(), State::default(), 0);
+        if let Some(snapshot) = snapshot
+            && let Some(unread) = snapshot.unread(&files)?
+        {
+            ((segments, from), saved, state) =
+                (unread, snapshot.head.seq, snapshot.state.into_owned());
+        }
+        let walked = Walk {
+            segments,
+            from,
+            witnesses: &witnesses,
+            progress: &drop,
+        }
+        .run(
+            |line| line.decode(),
+            |link, record| {
+                if link.seq > saved {
+                    state.replay(link.seq, record)
+                } else {
+                    Ok(())
+                }
+            },
+        )?;
+        let torn = walked
+            .broken
+            .map(|broken| set_aside(home, &broken, now))
+            .transpose()?;
+
+        let mut journal = Self::new(Log::open(&home.log(), walked.head)?, state, home.snapshot());
+        journal.saved = saved;
+        journal.set_time(now);
+        if let Some(kept) = torn {
+            tracing::warn!(kept, "set aside an unfinished batch");
+            journal
+                .write(Record::repair(repaired::TORN_TAIL, Some(kept)))
+                .map_err(io::Error::other)?;
+        }
+        Ok(journal)
+    }
+
+    pub fn new(log: Log, state: State, snapshot: PathBuf) -> Self {
+        let now = state.clock;
+        Self {
+            log,
+            state,
+            snapshot,
+            saved: 0,
+            settings: Audit::default(),
+            now,
+            failure: None,
+        }
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn head(&self) -> Link {
+        self.log.head()
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    /// Follows the wall clock, but never back: that would reopen a period.
+    pub fn set_time(&mut self, wall: Timestamp) {
+        self.rebase(wall.max(self.state.clock));
+    }
+
+    pub fn rebase(&mut self, wall: Timestamp) {
+        self.now = Timestamp::from_millisecond(wall.as_millisecond()).unwrap_or(wall);
+    }
+
+    pub fn healthy(&self) -> Result<(), Refusal> {
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    pub fn committed(&self) -> u64 {
+        self.log.committed()
+    }
+
+    /// Applies a record and adds it to the batch. Nobody may hear of it before a commit.
+    pub fn write(&mut self, mut record: impl BorrowMut<Record>) -> Result<u64, Refusal> {
+        #[derive(Serialize)]
+        struct Stamped<'a> {
+            #[serde(flatten)]
+            record: &'a Record,
+            policy_hash: Option<&'a str>,
+            policy_id: Option<&'a str>,
+            v: u8,
+        }
+
+        let record = record.borrow_mut();
+        record.ts = self.now;
+        let seq = self.log.head().seq + 1;
+        self.attempt(|Self { state, log, .. }| {
+            state.apply(seq, record).map_err(io::Error::other)?;
+            let (policy_hash, policy_id) = state
+                .policy
+                .as_ref()
+                .map(|p| (p.hash.as_str(), p.id.as_str()))
+                .unzip();
+            log.append(&Stamped {
+                record,
+                policy_hash,
+                policy_id,
+                v: 1,
+            })
+        })?;
+        Ok(seq)
+    }
+
+    /// Puts the batch on disk, as durably as the policy asks.
+    pub fn commit(&mut self) -> Result<(), Refusal> {
+        self.attempt(|journal| journal.log.commit(journal.settings.sync))?;
+        // The batch is safe by now, so a failure to roll refuses only what comes later.
+        if self.log.length() >= self.settings.segment_bytes
+            && self.attempt(|journal| journal.log.roll()).is_ok()
+        {
+            let ledger = &self.state.ledger;
+            let entries = ledger.holds().len()
+                + ledger
+                    .accounts()
+                    .iter()
+                    .map(|a| a.balance_count())
+                    .sum::<usize>();
+            if self.log.head().seq - self.saved >= entries as u64 * RECORDS_PER_ENTRY_SAVED {
+                self.save();
+            }
+        }
+        Ok(())
+    }
+
+    /// Commits and syncs, whatever the policy asks.
+    pub fn sync(&mut self) -> Result<(), Refusal> {
+        self.attempt(|journal| journal.log.commit(true))
+    }
+
+    pub fn close(&mut self) -> Result<(), Refusal> {
+        self.sync().map(|()| self.save())
+    }
+
+    /// Reads the log's files, with every record so far in them.
+    pub fn read<T>(&mut self, read: impl FnOnce(&Files) -> io::Result<T>) -> Result<T, Refusal> {
+        self.commit()?;
+        Files::of(self.log.path())
+            .and_then(|files| read(&files))
+            .map_err(|why| {
+                Refusal::unavailable(
+                    format!("the log cannot be read: {why}"),
+                    "Run `paveo verify`.",
+                )
+            })
+    }
+
+    fn save(&mut self) {
+        match Snapshot::save(&self.snapshot, &self.log, &self.state) {
+            Ok(()) => self.saved = self.log.head().seq,
+            Err(error) => {
+                tracing::warn!(%error, "no snapshot was saved, so the next start will be slower")
+            }
+        }
+    }
+
+    fn attempt(&mut self, step: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<(), Refusal> {
+        self.healthy()?;
+        if let Err(error) = step(self) {
+            tracing::error!(%error, "the log cannot be written, so every call is refused");
+            self.failure = Some(Refusal::unavailable(
+                format!("{} cannot be written: {error}", self.log.path().display()),
+                "Mend that, then run `paveo shutdown`; the next daemon recovers from disk.",
+            ));
+        }
+        self.healthy()
+    }
+}
+
+/// The records that the home's other files say that its log once held.
+pub fn witnesses(
+    home: &Home,
+    files: &Files,
+    snapshot: Option<&Snapshot>,
+) -> Result<Vec<(&'static str, Link)>, OpenError> {
+    // The secret is made just after the log, so it shows that there was one.
+    if files.0.is_empty() && home.secret().exists() {
+        return Err(OpenError::Damaged("it is gone".into()));
+    }
+    let anchor = read_anchor(&home.log()).map_err(|why| match why.kind() {
+        io::ErrorKind::InvalidData => OpenError::Damaged(why.to_string()),
+        _ => why.into(),
+    })?;
+    let anchor = anchor.map(|link| ("its anchor", link));
+    Ok(anchor
+        .into_iter()
+        .chain(snapshot.map(|snapshot| ("the snapshot", snapshot.head)))
+        .collect())
+}
+
+/// Returns the name of the file that now holds the torn tail.
+fn set_aside(home: &Home, broken: &Break, now: Timestamp) -> Result<String, OpenError> {
+    if !broken.torn {
+        return Err(OpenError::Damaged(broken.to_string()));
+    }
+    let name = format!("torn-{}-{}", broken.seq, now.as_millisecond());
+    Log::set_aside(broken, &home.folder().join(&name))?;
+    Ok(name)
+}

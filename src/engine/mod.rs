@@ -1,0 +1,262 @@
+//! The one decision point.
+//!
+//! A [`Reader`] turns a message into an [`Order`] without touching state. The [`Engine`] carries
+//! orders out one at a time, adding records to a batch; no reply may leave before the
+//! [`commit`](Engine::commit) that follows it.
+
+mod admit;
+mod assess;
+mod control;
+mod enact;
+mod fit;
+mod journal;
+mod order;
+mod record;
+mod reload;
+mod repair;
+mod secret;
+mod settle;
+mod snapshot;
+mod state;
+mod verify;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+
+pub use admit::{Contested, Patience};
+pub use assess::estimate;
+pub use order::{Check, Order, Reader};
+pub use reload::policy_for;
+pub use repair::{Repaired, repair};
+pub use snapshot::saved_head;
+pub use verify::{Verified, verify};
+
+use self::journal::{Journal, OpenError};
+use self::record::{Decision, Record};
+use self::reload::{PolicyFile, Trouble};
+use self::secret::Secret;
+use crate::home::Home;
+use crate::policy::Policy;
+use crate::prices::Table;
+use crate::protocol::{Refusal, Reply};
+
+/// Periods follow the wall clock, and durations a clock that cannot be set.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub wall: Timestamp,
+    pub elapsed: Instant,
+}
+
+impl Moment {
+    pub fn now() -> Self {
+        Self {
+            wall: Timestamp::now(),
+            elapsed: Instant::now(),
+        }
+    }
+}
+
+pub struct Engine {
+    home: Home,
+    journal: Journal,
+    secret: Secret,
+    table: Arc<Table>,
+    policy_file: PolicyFile,
+    /// The last good policy.
+    policy: Option<Arc<Policy>>,
+    trouble: Option<Trouble>,
+    warnings: Vec<String>,
+    elapsed: Instant,
+    /// When each hold's time is up, soonest first.
+    expiries: BinaryHeap<Reverse<(Instant, u64)>>,
+}
+
+impl Engine {
+    /// Recovers a home. The caller holds its lock.
+    pub fn open(home: Home, now: Moment) -> Result<Self, Refusal> {
+        let cannot_open = |why: OpenError| match why {
+            OpenError::Damaged(_) => Refusal::unavailable(
+                why.to_string(),
+                "`paveo repair` keeps what there is and opens a new chain.",
+            ),
+            OpenError::Io(why) => Refusal::unavailable(
+                format!("{} cannot be opened: {why}", home.folder().display()),
+                "Check its disk and permissions.",
+            ),
+        };
+        let journal = Journal::open(&home, now.wall).map_err(cannot_open)?;
+        let secret =
+            Secret::load_or_create(&home.secret()).map_err(|why| cannot_open(why.into()))?;
+        let expiries = journal.state().ledger.holds().iter().map(|(&seq, hold)| {
+            let left = Duration::try_from(hold.ticket.expires_at.duration_since(journal.now()));
+            Reverse((now.elapsed + left.unwrap_or_default(), seq))
+        });
+        let mut engine = Self {
+            expiries: expiries.collect(),
+            table: load_table(&home)?,
+            policy_file: PolicyFile::new(&home),
+            policy: None,
+            trouble: None,
+            warnings: Vec::new(),
+            elapsed: now.elapsed,
+            journal,
+            secret,
+            home,
+        };
+        engine.advance(now);
+        engine.commit().map(|()| engine)
+    }
+
+    /// Catches up with the time and the policy file. Comes before every order.
+    pub fn advance(&mut self, now: Moment) {
+        self.elapsed = now.elapsed;
+        self.journal.set_time(now.wall);
+        // A failure to record stays in the journal, which refuses whatever comes next.
+        let _ = self.expire_due().and_then(|()| {
+            self.follow_policy();
+            self.turn_periods()
+        });
+    }
+
+    fn turn_periods(&mut self) -> Result<(), Refusal> {
+        let (Some(policy), now) = (&self.policy, self.journal.now()) else {
+            return Ok(());
+        };
+        let ended = self
+            .journal
+            .state()
+            .ledger
+            .accounts()
+            .iter()
+            .filter(|account| account.window.has_ended(now));
+        let turns = ended.map(|account| Record {
+            budget: Some(account.budget.id.clone()),
+            window: Some(account.budget.period.window(now, &policy.timezone)),
+            ..Record::of(Decision::Period)
+        });
+        turns
+            .collect::<Vec<_>>()
+            .into_iter()
+            .try_for_each(|turn| self.journal.write(turn).map(drop))
+    }
+
+    pub fn reader(&self) -> Reader {
+        Reader {
+            policy: self.usable_policy().cloned(),
+            secret: self.secret,
+            now: self.journal.now(),
+        }
+    }
+
+    fn usable_policy(&self) -> Result<&Arc<Policy>, Refusal> {
+        self.journal.healthy()?;
+        usable(self.policy.as_ref(), self.trouble.as_ref())
+    }
+
+    /// Whether a check was read under a policy that has since changed, and must be read again.
+    pub fn is_outdated(&self, check: &Check) -> bool {
+        !self
+            .usable_policy()
+            .is_ok_and(|policy| Arc::ptr_eq(policy, &check.policy))
+    }
+
+    /// Carries out an order at once. A check that may wait goes to [`admit`](Self::admit).
+    pub fn execute(&mut self, order: Order) -> Reply {
+        let reply = match order {
+            Order::Check(check) => Ok(self.admit_now(&check)),
+            Order::Price(check, estimate) => Ok(self.foresee(&check, estimate)),
+            Order::Settle(id, receipt) => self.settle(id, &receipt),
+            Order::Release(id) => self.release(id),
+            Order::Grant(grant) => self.grant(&grant),
+            Order::Status => Ok(Reply::Status(Box::new(self.status()))),
+            Order::Stop => self
+                .journal
+                .write(Record::of(Decision::Stop))
+                .map(|seq| Reply::Stop { seq }),
+            Order::Resume => self
+                .journal
+                .write(Record::of(Decision::Resume))
+                .map(|seq| Reply::Resume { seq }),
+            Order::Reload => self.reload(),
+            Order::Shutdown => Ok(Reply::Done { ok: true }),
+        };
+        reply.unwrap_or_else(Reply::from)
+    }
+
+    fn reload(&mut self) -> Result<Reply, Refusal> {
+        self.table = load_table(&self.home)?;
+        self.policy_file.forget();
+        self.follow_policy();
+        Ok(Reply::Done { ok: true })
+    }
+
+    /// The number of the last record, committed or not.
+    pub fn seq(&self) -> u64 {
+        self.journal.head().seq
+    }
+
+    /// The number of the last record that a reply may rest on.
+    pub fn committed(&self) -> u64 {
+        self.journal.committed()
+    }
+
+    /// Why nothing more can be recorded, if that is so.
+    pub fn failure(&self) -> Option<Refusal> {
+        self.journal.healthy().err()
+    }
+
+    /// Puts the batch on disk. On failure, its replies must be replaced by the refusal.
+    pub fn commit(&mut self) -> Result<(), Refusal> {
+        self.journal.commit()
+    }
+
+    /// For about once a second: bounds what `audit.sync: false` can lose.
+    pub fn keep_house(&mut self) {
+        self.renew_warnings();
+        let _ = self.journal.sync();
+    }
+
+    /// Syncs, and saves a snapshot.
+    pub fn close_down(&mut self) -> Result<(), Refusal> {
+        self.journal.close()
+    }
+
+    /// What every command should tell its user.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    fn renew_warnings(&mut self) {
+        let faults = [
+            self.trouble.as_ref().map(Trouble::warning),
+            self.failure().map(|failure| failure.message.clone()),
+        ];
+        self.warnings = faults
+            .into_iter()
+            .flatten()
+            .chain(self.table.staleness(self.journal.now()))
+            .collect();
+    }
+}
+
+fn usable<P>(policy: Option<P>, trouble: Option<&Trouble>) -> Result<P, Refusal> {
+    match trouble {
+        Some(Trouble::Fatal(refusal)) => Err(refusal.clone()),
+        _ => policy.ok_or_else(|| {
+            Refusal::unavailable("no policy is in force", "Run `paveo policy lint`.")
+        }),
+    }
+}
+
+fn load_table(home: &Home) -> Result<Arc<Table>, Refusal> {
+    Table::load(&home.prices()).map(Arc::new).map_err(|why| {
+        Refusal::unavailable(
+            format!("{} cannot be used: {why}", home.prices().display()),
+            "Remove it, then run `paveo price update`.",
+        )
+    })
+}

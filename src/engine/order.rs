@@ -1,0 +1,242 @@
+//! From a line on the socket to an order that is cheap to carry out.
+//!
+//! All the work that grows with a message happens here, with no state, on any thread.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::value::RawValue;
+
+use super::assess::{Assessed, Call};
+use super::record::ReservationId;
+use super::secret::Secret;
+use crate::ledger::{Bucket, LONGEST_NAME_BYTES, Name, Who};
+use crate::money::Usd;
+use crate::policy::Policy;
+use crate::protocol::{Estimate, Fitted, Message, Op, Refusal, Reply};
+use crate::providers::{self, Fit, Receipt};
+
+/// Longer than the hour that a provider lets one call run.
+const DEFAULT_TTL: Duration = Duration::from_secs(3900);
+const LONGEST_SECONDS: f64 = 30.0 * 86_400.0;
+
+pub enum Order {
+    Check(Box<Check>),
+    Price(Box<Check>, Box<Estimate>),
+    Settle(ReservationId, Box<Receipt>),
+    Release(ReservationId),
+    Grant(Grant),
+    Status,
+    Stop,
+    Resume,
+    Reload,
+    Shutdown,
+}
+
+pub struct Check {
+    /// The policy that it was assessed under.
+    pub(super) policy: Arc<Policy>,
+    pub(super) who: Who,
+    pub(super) assessed: Assessed,
+    pub(super) ttl: Duration,
+    pub(super) retry_digest: Option<Name>,
+    pub wait: Duration,
+    fit: bool,
+}
+
+impl Check {
+    /// If fitting was asked for, adds the body to send to the reply. `line` is the message.
+    pub fn complete(&self, line: &[u8], mut reply: Reply) -> Reply {
+        let (Reply::Allow(admitted), true, Ok(cost)) = (&mut reply, self.fit, &self.assessed.cost)
+        else {
+            return reply;
+        };
+        let body = || {
+            let body = required(Message::parse(line)?.request, "request")?;
+            let Some(Fitted {
+                output_cap,
+                pinned_tier,
+            }) = admitted.fitted
+            else {
+                return Ok(body.to_owned());
+            };
+            let fitted = providers::fit(
+                body.get(),
+                cost.shape,
+                Fit {
+                    output_cap,
+                    pin_tier: pinned_tier,
+                },
+            )?;
+            RawValue::from_string(fitted).map_err(|_| {
+                Refusal::unavailable(
+                    "the request could not be rewritten",
+                    "Send it without --fit.",
+                )
+            })
+        };
+        match body() {
+            Ok(body) => admitted.request = Some(body),
+            Err(refusal) => return refusal.into(),
+        }
+        reply
+    }
+}
+
+pub struct Grant {
+    pub budget: Name,
+    pub amount: Usd,
+    /// `None` is every bucket.
+    pub bucket: Option<Bucket>,
+}
+
+/// What reading a message needs from the engine.
+#[derive(Clone)]
+pub struct Reader {
+    pub(super) policy: Result<Arc<Policy>, Refusal>,
+    pub(super) secret: Secret,
+    pub(super) now: jiff::Timestamp,
+}
+
+impl Reader {
+    /// Returns the message's `id` as well.
+    pub fn read(&self, line: &[u8]) -> (Option<Box<RawValue>>, Result<Order, Refusal>) {
+        match Message::parse(line) {
+            Ok(message) => (message.id.map(ToOwned::to_owned), self.order(&message)),
+            Err(refusal) => (Message::id_of(line).map(ToOwned::to_owned), Err(refusal)),
+        }
+    }
+
+    fn order(&self, message: &Message) -> Result<Order, Refusal> {
+        Ok(match message.op {
+            Op::Check => Order::Check(self.check(message)?),
+            Op::Price => {
+                let check = self.check(message)?;
+                let estimate = super::estimate(&check.policy, message, self.now)?;
+                Order::Price(check, Box::new(estimate))
+            }
+            Op::Settle => {
+                let (id, response) = (
+                    reservation(message)?,
+                    required(message.response, "response")?,
+                );
+                let receipt = Receipt::read(response.get()).map_err(super::settle::unreadable)?;
+                Order::Settle(id, Box::new(receipt))
+            }
+            Op::Release => Order::Release(reservation(message)?),
+            Op::Grant => Order::Grant(grant(message)?),
+            Op::Status => Order::Status,
+            Op::Stop => Order::Stop,
+            Op::Resume => Order::Resume,
+            Op::Reload => Order::Reload,
+            Op::Shutdown => Order::Shutdown,
+        })
+    }
+
+    fn check(&self, message: &Message) -> Result<Box<Check>, Refusal> {
+        let (policy, who) = (self.policy.clone()?, who(message)?);
+        let (ttl, wait) = (
+            ttl(message)?,
+            seconds(message.wait, "wait")?.unwrap_or_default(),
+        );
+        let call = Call::read(&policy, message, &who.agent, self.now, ttl + wait)?;
+        let retry_digest = message
+            .key
+            .as_ref()
+            .filter(|key| !key.is_empty())
+            .map(|key| {
+                let names = [
+                    Some(key),
+                    Some(&who.agent),
+                    who.principal.as_ref(),
+                    who.session.as_ref(),
+                    message.model.as_ref(),
+                ];
+                let names = names.map(|name| name.map_or("", Name::as_str));
+                let fit = if message.fit == Some(true) { "fit" } else { "" };
+                self.secret.digest(
+                    names
+                        .into_iter()
+                        .chain([fit, message.request.map_or("", RawValue::get)]),
+                )
+            });
+        let assessed = call.assess()?;
+        Ok(Box::new(Check {
+            policy,
+            who,
+            assessed,
+            ttl,
+            retry_digest,
+            wait,
+            fit: message.fit == Some(true),
+        }))
+    }
+}
+
+pub fn who(message: &Message) -> Result<Who, Refusal> {
+    Ok(Who {
+        agent: identity(&message.agent, "agent")?.unwrap_or(Name::const_new("default")),
+        principal: identity(&message.principal, "principal")?,
+        session: identity(&message.session, "session")?,
+    })
+}
+
+/// An empty name is what an unset shell variable gives, so it counts as none.
+fn identity(name: &Option<Name>, field: &str) -> Result<Option<Name>, Refusal> {
+    match name {
+        Some(name) if name.len() > LONGEST_NAME_BYTES => Err(Refusal::config(
+            format!("`{field}` is over {LONGEST_NAME_BYTES} bytes"),
+            "Use a shorter id.",
+        )),
+        name => Ok(name.clone().filter(|name| !name.is_empty())),
+    }
+}
+
+pub fn ttl(message: &Message) -> Result<Duration, Refusal> {
+    match seconds(message.ttl, "ttl")? {
+        Some(Duration::ZERO) => Err(Refusal::config(
+            "`ttl` is zero",
+            "Give the seconds that the call may take.",
+        )),
+        ttl => Ok(ttl.unwrap_or(DEFAULT_TTL)),
+    }
+}
+
+fn seconds(seconds: Option<f64>, field: &str) -> Result<Option<Duration>, Refusal> {
+    match seconds {
+        Some(seconds) if !(0.0..=LONGEST_SECONDS).contains(&seconds) => Err(Refusal::config(
+            format!("`{field}` is negative or over 30 days"),
+            "Give it in seconds.",
+        )),
+        seconds => Ok(seconds.map(Duration::from_secs_f64)),
+    }
+}
+
+pub fn required<T>(value: Option<T>, field: &str) -> Result<T, Refusal> {
+    value.ok_or_else(|| Refusal::config(format!("the message has no `{field}`"), "Add it."))
+}
+
+fn reservation(message: &Message) -> Result<ReservationId, Refusal> {
+    required(message.reservation_id.as_ref(), "reservation_id")?
+        .parse()
+        .map_err(|_| super::settle::unknown_reservation())
+}
+
+fn grant(message: &Message) -> Result<Grant, Refusal> {
+    let Who {
+        principal, session, ..
+    } = who(message)?;
+    let bucket = Bucket { principal, session };
+    let all = message.all == Some(true);
+    if all && bucket != Bucket::default() {
+        return Err(Refusal::config(
+            "a grant is to all, or to one principal or session",
+            "Leave one out.",
+        ));
+    }
+    Ok(Grant {
+        budget: required(identity(&message.budget, "budget")?, "budget")?,
+        amount: required(message.usd, "usd")?,
+        bucket: (!all).then_some(bucket),
+    })
+}

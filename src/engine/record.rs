@@ -1,0 +1,230 @@
+//! What goes in the log. `docs/log.md` describes each field.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use compact_str::{CompactString, ToCompactString};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_with::{DeserializeFromStr, SerializeDisplay, skip_serializing_none};
+
+use crate::ledger::{Enacted, Name, Who, Window};
+use crate::money::Usd;
+use crate::protocol::{Certainty, Fitted, Refusal};
+use crate::providers::{Class, Shape};
+
+/// Stands on record for a name that only the request knows, and so is payload.
+pub const UNDECLARED: &str = "<undeclared>";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Allow,
+    #[default]
+    Deny,
+    WouldDeny,
+    Settle,
+    Release,
+    Expire,
+    Policy,
+    Period,
+    Grant,
+    Stop,
+    Resume,
+    Repair,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Action {
+    Llm { model: Name },
+    Tool { name: Name },
+}
+
+/// Names a hold. It leads with the number of the record that admitted it, so that a hold long
+/// closed can be found in the log and needs no memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+pub struct ReservationId {
+    pub seq: u64,
+    /// Keeps a slip of the hand, or an id from another home, from closing someone's hold.
+    nonce: u64,
+}
+
+impl ReservationId {
+    pub fn new(seq: u64) -> Self {
+        Self {
+            seq,
+            nonce: fastrand::u64(..),
+        }
+    }
+
+    pub fn text(self) -> CompactString {
+        self.to_compact_string()
+    }
+}
+
+impl fmt::Display for ReservationId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{:016x}", self.seq, self.nonce)
+    }
+}
+
+impl FromStr for ReservationId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = || {
+            let (seq, nonce) = text.split_at_checked(text.len().checked_sub(16)?)?;
+            Some(Self {
+                seq: seq.strip_suffix('-')?.parse().ok()?,
+                nonce: u64::from_str_radix(nonce, 16).ok()?,
+            })
+        };
+        parts().ok_or("not a reservation id")
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Enactment {
+    pub budgets: Vec<Enacted>,
+    pub in_force: InForce,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InForce {
+    pub built_in: bool,
+    pub hash: String,
+    pub id: String,
+}
+
+/// Why a `repair` record was written.
+pub mod repaired {
+    pub const TORN_TAIL: &str = "torn_tail";
+    pub const DAMAGED_LOG: &str = "damaged_log";
+    pub const CLOCK: &str = "clock";
+}
+
+/// The fields up to `usage_by_class` are on every record, as in Python paveo's log. Those
+/// that are never read back are for people; the rest are what the state is a fold of.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    pub decision: Decision,
+    #[serde(serialize_with = "to_the_millisecond")]
+    pub ts: Timestamp,
+    #[serialize_always]
+    #[serde(skip_deserializing)]
+    pub action: Option<Action>,
+    #[serialize_always]
+    pub agent_id: Option<Name>,
+    #[serialize_always]
+    pub principal: Option<Name>,
+    #[serialize_always]
+    pub reason: Option<CompactString>,
+    #[serialize_always]
+    #[serde(skip_deserializing)]
+    pub rule: Option<CompactString>,
+    #[serialize_always]
+    pub estimated_cost_usd: Option<Usd>,
+    #[serialize_always]
+    pub actual_cost_usd: Option<Usd>,
+    #[serialize_always]
+    pub rate_key: Option<CompactString>,
+    #[serialize_always]
+    #[serde(skip_deserializing, serialize_with = "with_sorted_keys")]
+    pub usage_by_class: Option<BTreeMap<Class, u64>>,
+
+    pub session: Option<Name>,
+    pub reservation_id: Option<ReservationId>,
+    #[serde(skip_deserializing)]
+    pub prices_version: Option<CompactString>,
+    pub bound: Option<Certainty>,
+    pub shape: Option<Shape>,
+    pub expires_at: Option<Timestamp>,
+    pub retry_digest: Option<CompactString>,
+    pub fitted: Option<Fitted>,
+    /// The allowances for fees that no response reports, which are charged on top of its usage.
+    pub unmetered_usd: Option<Usd>,
+    /// What an earlier closing of the same hold charged.
+    pub replaces_usd: Option<Usd>,
+    pub suspends: Option<Name>,
+    pub budget: Option<Name>,
+    pub granted_usd: Option<Usd>,
+    /// The grant is to every principal or session.
+    pub all: Option<bool>,
+    pub window: Option<Window>,
+    pub policy: Option<Box<Enactment>>,
+    /// Where a repair put the damage.
+    #[serde(skip_deserializing)]
+    pub kept: Option<String>,
+}
+
+impl Record {
+    pub fn of(decision: Decision) -> Self {
+        Self {
+            decision,
+            ..Self::default()
+        }
+    }
+
+    pub fn about(decision: Decision, who: &Who) -> Self {
+        let Who {
+            agent,
+            principal,
+            session,
+        } = who.clone();
+        Self {
+            agent_id: Some(agent),
+            principal,
+            session,
+            ..Self::of(decision)
+        }
+    }
+
+    pub fn refusal(decision: Decision, who: &Who, action: &Action, refusal: &Refusal) -> Self {
+        Self {
+            action: Some(action.clone()),
+            reason: Some(refusal.reason.as_str().into()),
+            rule: refusal.rule.as_deref().map(Into::into),
+            estimated_cost_usd: refusal.shortfall.as_ref().map(|short| short.requested_usd),
+            ..Self::about(decision, who)
+        }
+    }
+
+    pub fn repair(reason: &str, kept: Option<String>) -> Self {
+        Self {
+            reason: Some(reason.into()),
+            kept,
+            ..Self::of(Decision::Repair)
+        }
+    }
+
+    pub fn who(&self) -> Option<Who> {
+        Some(Who {
+            agent: self.agent_id.clone()?,
+            principal: self.principal.clone(),
+            session: self.session.clone(),
+        })
+    }
+
+    /// If this closes a hold: its number, whose it is, its cost, and the cost that this replaces.
+    pub fn closing(&self) -> Option<(u64, Who, Usd, Usd)> {
+        let replaces = self.replaces_usd.unwrap_or_default();
+        let cost = self.actual_cost_usd?;
+        Some((self.reservation_id?.seq, self.who()?, cost, replaces))
+    }
+}
+
+fn to_the_millisecond<S: Serializer>(ts: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&format_args!("{ts:.3}"))
+}
+
+fn with_sorted_keys<S: Serializer>(
+    value: &impl Serialize,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut value = serde_json::to_value(value).map_err(serde::ser::Error::custom)?;
+    value.sort_all_objects();
+    value.serialize(serializer)
+}

@@ -1,0 +1,355 @@
+//! A private home, and ways to drive the binary and the socket in it.
+
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use paveo::money::Usd;
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub const PAVEO: &str = env!("CARGO_BIN_EXE_paveo");
+
+/// A file of this repository.
+pub fn repo(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The Python that has the reference packages, or `None` after saying that `test` is skipped.
+pub fn python(test: &str) -> Option<Command> {
+    let python = std::env::var_os("PAVEO_TEST_PYTHON");
+    if python.is_none() {
+        // Straight to the stream, which the test runner does not capture.
+        let _ = writeln!(
+            std::io::stderr(),
+            "skipped {test}: PAVEO_TEST_PYTHON is not set"
+        );
+    }
+    python.map(Command::new)
+}
+
+/// A policy in which agent `default` may use any model. `flat` costs a cent an output token.
+pub fn policy(budgets: &str) -> String {
+    format!(
+        "version: 1\nbudgets: [{budgets}]\n\
+         agents: [{{id: default, models: {{allow: ['*']}}}}, {{id: other, models: {{allow: ['*']}}}}]\n\
+         prices: {{flat: {{input_per_mtok: 0, output_per_mtok: 10000}}}}\n"
+    )
+}
+
+/// A request whose worst case under [`policy`] is so many cents.
+pub fn costing(cents: u64) -> Value {
+    json!({"model": "flat", "max_completion_tokens": cents, "messages": [{"role": "user", "content": "hi"}]})
+}
+
+/// A response to [`costing`] that is charged so many cents.
+pub fn used(cents: u64) -> Value {
+    json!({"usage": {"prompt_tokens": 1, "completion_tokens": cents}})
+}
+
+pub fn usd(amount: &Value) -> Usd {
+    amount
+        .as_str()
+        .unwrap_or_else(|| panic!("not money: {amount}"))
+        .parse()
+        .unwrap()
+}
+
+/// Waits for something that another process is about to do.
+#[track_caller]
+pub fn eventually(mut done: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !done() {
+        assert!(Instant::now() < deadline, "it never happened");
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub struct Home {
+    /// Holds the home, and stands in for the user's own directory.
+    pub root: TempDir,
+}
+
+impl Home {
+    pub fn new() -> Self {
+        let home = Self {
+            root: TempDir::new().unwrap(),
+        };
+        fs::create_dir(home.folder()).unwrap();
+        home
+    }
+
+    pub fn with_policy(text: &str) -> Self {
+        let home = Self::new();
+        home.write("policy.yaml", text);
+        home
+    }
+
+    /// One budget, `all`, that never resets, so that no test depends on the hour.
+    pub fn with_budget(limit: &str) -> Self {
+        Self::with_policy(&policy(&format!(
+            "{{id: all, period: total, limit_usd: {limit}}}"
+        )))
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.root.path().join("home")
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Any program, with this home and nothing of the user's.
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let path = Path::new(PAVEO)
+            .parent()
+            .map(PathBuf::from)
+            .into_iter()
+            .chain(std::env::split_paths(&inherited));
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .env("PATH", std::env::join_paths(path).unwrap());
+        command
+            .env("HOME", self.root.path())
+            .env("PAVEO_HOME", self.folder())
+            .current_dir(self.root.path());
+        command
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.program(PAVEO);
+        command.args(args);
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Run {
+        self.pipe(args, "")
+    }
+
+    pub fn pipe(&self, args: &[&str], input: impl AsRef<[u8]>) -> Run {
+        Run::of(&mut self.command(args), input.as_ref())
+    }
+
+    pub fn check(&self, flags: &[&str], request: &Value) -> Run {
+        self.pipe(&[&["check"], flags].concat(), request.to_string())
+    }
+
+    /// Holds so many cents, and returns the reservation's id.
+    #[track_caller]
+    pub fn hold(&self, flags: &[&str], cents: u64) -> String {
+        self.check(flags, &costing(cents)).id()
+    }
+
+    pub fn settle(&self, id: &str, response: &Value) -> Run {
+        self.pipe(&["settle", id], response.to_string())
+    }
+
+    #[track_caller]
+    pub fn spend(&self, flags: &[&str], cents: u64) {
+        self.settle(&self.hold(flags, cents), &used(cents)).exits(0);
+    }
+
+    #[track_caller]
+    pub fn status(&self) -> Value {
+        self.run(&["status", "--json"]).exits(0).json()
+    }
+
+    /// What the first budget has spent and held.
+    #[track_caller]
+    pub fn balance(&self) -> [String; 2] {
+        let status = self.status();
+        ["spent_usd", "held_usd"].map(|field| status["budgets"][0][field].as_str().unwrap().into())
+    }
+
+    /// The log's files, oldest first.
+    pub fn segments(&self) -> Vec<PathBuf> {
+        let paths = fs::read_dir(self.folder())
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let is_log = |name: &str| name.starts_with("audit.") && name.ends_with(".jsonl");
+        let mut paths: Vec<_> = paths
+            .filter(|path| is_log(path.file_name().unwrap().to_str().unwrap()))
+            .collect();
+        paths.sort();
+        paths
+    }
+
+    pub fn log(&self) -> String {
+        self.segments()
+            .iter()
+            .map(|path| fs::read_to_string(path).unwrap())
+            .collect()
+    }
+
+    pub fn records(&self) -> Vec<Value> {
+        self.log()
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+
+    /// Starts the daemon if need be.
+    pub fn connect(&self) -> Socket {
+        let connect = || UnixStream::connect(self.path("paveo.sock"));
+        let stream = connect().or_else(|_| (self.status(), connect()).1).unwrap();
+        stream
+            .set_read_timeout(Some(Duration::from_secs(60)))
+            .unwrap();
+        Socket(BufReader::new(stream))
+    }
+
+    /// Signals this home's daemon, and waits for it to let go of the home.
+    pub fn signal(&self, signal: Signal) {
+        let pid = Pid::from_raw(self.status()["pid"].as_i64().unwrap() as i32).unwrap();
+        kill_process(pid, signal).unwrap();
+        eventually(|| {
+            fs::File::open(self.path("paveo.lock"))
+                .unwrap()
+                .try_lock()
+                .is_ok()
+        });
+    }
+
+    pub fn crash(&self) {
+        self.signal(Signal::KILL);
+    }
+
+    pub fn shut_down(&self) {
+        self.run(&["shutdown"]).exits(0);
+    }
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        let _ = self.command(&["shutdown"]).output();
+    }
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn of(command: &mut Command, input: &[u8]) -> Self {
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = thread::scope(|scope| {
+            // A command may refuse before it has read everything.
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().unwrap()
+        });
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: status.code().unwrap_or(-1),
+            stdout: text(stdout),
+            stderr: text(stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{self:#?}");
+        self
+    }
+
+    /// Asserts that stdout or stderr holds `text`.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no `{text}` in {self:#?}"
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|why| panic!("{why} in {self:#?}"))
+    }
+
+    /// The reservation of a check that must have been allowed.
+    #[track_caller]
+    pub fn id(self) -> String {
+        self.exits(0).json()["reservation_id"]
+            .as_str()
+            .unwrap()
+            .into()
+    }
+}
+
+pub struct Socket(pub BufReader<UnixStream>);
+
+impl Socket {
+    pub fn send(&mut self, message: &Value) {
+        self.0
+            .get_mut()
+            .write_all(format!("{message}\n").as_bytes())
+            .unwrap();
+    }
+
+    #[track_caller]
+    pub fn receive(&mut self) -> Value {
+        self.try_receive().expect("the daemon hung up")
+    }
+
+    #[track_caller]
+    pub fn ask(&mut self, message: &Value) -> Value {
+        self.try_ask(message).expect("the daemon hung up")
+    }
+
+    /// `None` if the daemon goes away first.
+    pub fn try_ask(&mut self, message: &Value) -> Option<Value> {
+        self.0
+            .get_mut()
+            .write_all(format!("{message}\n").as_bytes())
+            .ok()?;
+        self.try_receive()
+    }
+
+    fn try_receive(&mut self) -> Option<Value> {
+        let mut line = String::new();
+        self.0.read_line(&mut line).ok()?;
+        serde_json::from_str(&line).ok()
+    }
+}
+
+/// Runs `job` on so many threads at once.
+pub fn race<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let job = &job;
+    thread::scope(|scope| {
+        let threads: Vec<_> = (0..count)
+            .map(|number| scope.spawn(move || job(number)))
+            .collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .collect()
+    })
+}

@@ -1,0 +1,6 @@
+//! The promises, tested through the real binary. Every test has a home of its own.
+
+#![allow(clippy::unwrap_used)]
+
+mod budgets;
+mod harness;
