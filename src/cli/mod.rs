@@ -7,6 +7,8 @@ mod input;
 mod lint;
 mod output;
 mod price;
+mod price_rates;
+mod price_update;
 mod repair;
 mod serve;
 mod settle;

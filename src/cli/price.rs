@@ -1,28 +1,57 @@
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::check::Call;
-use super::input;
 use super::output::{self, Format, table};
+use super::{input, price_rates, price_update};
 use crate::home::Home;
+use crate::policy::Policy;
 use crate::protocol::{Certainty, Estimate, EstimateLine, Op};
 use crate::text::printable;
 use crate::{client, engine};
 
 #[derive(clap::Args)]
-#[command(after_help = "With no MODEL, reads a request from standard input and holds nothing.")]
+#[command(
+    after_help = "With no MODEL, reads a request from standard input and holds nothing.",
+    disable_help_subcommand = true
+)]
 pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Show this model's rates and limits
+    #[arg(value_name = "MODEL", conflicts_with_all = ["model", "shape", "beta"])]
+    name: Option<String>,
     #[command(flatten)]
     call: Call,
     #[command(flatten)]
     format: Format,
 }
 
-pub fn run(home: &Home, Args { call, format }: Args) -> Result<ExitCode> {
-    format.show(&estimate(home, call)?, describe)?;
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Replace the price table with a newer one, and show what changed
+    Update(price_update::Args),
+}
+
+pub fn run(home: &Home, args: Args) -> Result<ExitCode> {
+    match (args.command, args.name) {
+        (Some(_), Some(_)) => bail!("`update` takes no model"),
+        (Some(Command::Update(mut update)), None) => {
+            update.format.json |= args.format.json;
+            price_update::run(home, update)?;
+        }
+        (None, Some(name)) => price_rates::run(&policy(home)?.prices, &name, args.format)?,
+        (None, None) => args.format.show(&estimate(home, args.call)?, describe)?,
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+fn policy(home: &Home) -> Result<Policy> {
+    let (policy, warnings) = engine::policy_for(home)?;
+    warnings.iter().for_each(|warning| output::warn(warning));
+    Ok(policy)
 }
 
 /// A running daemon also knows whether the request fits. None is started for that.
@@ -34,9 +63,11 @@ fn estimate(home: &Home, call: Call) -> Result<Estimate> {
         output::pass_on_warnings(&answer);
         return Ok(answer.read()?);
     }
-    let (policy, warnings) = engine::policy_for(home)?;
-    warnings.iter().for_each(|warning| output::warn(warning));
-    Ok(engine::estimate(&policy, &message, Timestamp::now())?)
+    Ok(engine::estimate(
+        &policy(home)?,
+        &message,
+        Timestamp::now(),
+    )?)
 }
 
 fn describe(estimate: &Estimate) -> String {

@@ -18,6 +18,6 @@ pub use diff::{Change, ChangeKind, changes};
 pub use import::{BadSource, Imported, Source, import};
 pub use overlay::{Declared, Prices, undercuts};
 pub use quote::{Line, Quote, Unpriced};
-pub use sheet::{Card, Period, Sheet, class_name};
+pub use sheet::{Card, FEES, Period, Sheet, class_name};
 pub use table::{BadTable, Model, Table};
 pub use terms::{BadTerms, Terms, tier_name};

@@ -149,8 +149,6 @@ impl Prices {
         let mut lines = Vec::new();
         for ((part, model), attempt) in quote.parts.iter().zip(models).zip(&bound.attempts) {
             let filler = bound.fills_window.as_deref();
-            let searches = !part.search_fee.is_zero();
-            let filler = filler.or(searches.then_some("search results"));
             let why = filler.map(|at| format!("whole window for {at}"));
             lines.push(part.line(model, part.input, part.input_tokens, why));
             if part.output_cap > 0 {
@@ -160,7 +158,7 @@ impl Prices {
                 let tokens = part.output_cap.saturating_mul(bound.candidates);
                 lines.push(part.line(model, part.output, tokens, uncapped.into_iter().chain(many)));
             }
-            lines.extend(searches.then(|| Line {
+            lines.extend((!part.search_fee.is_zero()).then(|| Line {
                 what: format!("{model} web search"),
                 tokens: 0,
                 per_mtok: Usd::ZERO,
@@ -209,7 +207,7 @@ fn part<'s>(
     check_offered(model, attempt, bound, cards.clone())?;
 
     let room = sheet.window.map(|w| w.saturating_mul(bound.windows.max(1)));
-    let input_tokens = if bound.fills_window.is_some() || sheet.always_searches {
+    let input_tokens = if bound.fills_window.is_some() {
         room
     } else {
         Some(bound.input_tokens.min(room.unwrap_or(u64::MAX)))
@@ -317,10 +315,10 @@ fn check_offered<'s>(
 }
 
 fn no_window(model: &Model, bound: &Bound) -> Unpriced {
-    let at = bound.fills_window.as_deref().unwrap_or("search results");
+    let at = bound.fills_window.as_deref().unwrap_or_default();
     Unpriced {
         what: format!(
-            "only the input window bounds {at}, and that of `{}` is unknown",
+            "only the input window bounds `{at}`, and that of `{}` is unknown",
             model.id
         ),
         remedy: "declare the model under `prices` in the policy, with `max_input_tokens`".into(),

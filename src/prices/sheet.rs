@@ -23,7 +23,7 @@ pub(super) const INPUTS: [Class; 6] = [
 ];
 pub(super) const OUTPUTS: [Class; 3] = [Class::Output, Class::AudioOutput, Class::ImageOutput];
 /// Priced by the search, and alike in every tier and region.
-pub(super) const FEES: [Class; 2] = [Class::WebSearch, Class::FileSearch];
+pub const FEES: [Class; 2] = [Class::WebSearch, Class::FileSearch];
 
 /// Everything that is known of one model's price.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

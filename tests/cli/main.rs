@@ -4,3 +4,5 @@
 
 mod budgets;
 mod harness;
+mod price_oracle;
+mod prices;
