@@ -1,0 +1,163 @@
+//! What every section needs: a home, inputs, peers and a stopwatch.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// Both paveos load this.
+const POLICY: &str = r#"{"version": 1, "policy_id": "bench", "agents": [{"id": "default",
+  "budget": {"period": "day", "limit_usd": "1000000000"}, "models": {"allow": ["claude-sonnet-5"]}}]}"#;
+
+/// Under `target/`, because the system's temporary folder may be memory, where a sync is free.
+pub struct Home(TempDir);
+
+impl Home {
+    pub fn new() -> Result<Self> {
+        let home = Self(TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?);
+        fs::write(home.path("policy.yaml"), POLICY)?;
+        home.status()?;
+        Ok(home)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn paveo(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_paveo"));
+        command.args(args).env("PAVEO_HOME", self.0.path());
+        command
+    }
+
+    pub fn status(&self) -> Result<Value> {
+        Ok(serde_json::from_slice(
+            &self.paveo(&["status", "--json"]).output()?.stdout,
+        )?)
+    }
+
+    pub fn daemon_megabytes(&self) -> Result<f64> {
+        resident_megabytes(
+            self.status()?["pid"]
+                .as_u64()
+                .context("the daemon has no pid")?,
+        )
+    }
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        let _ = self.paveo(&["shutdown"]).output();
+    }
+}
+
+pub fn resident_megabytes(pid: u64) -> Result<f64> {
+    let ps = Command::new("ps")
+        .args(["-o", "rss=", "-p", &pid.to_string()])
+        .output()?;
+    Ok(String::from_utf8(ps.stdout)?.trim().parse::<f64>()? / 1024.0)
+}
+
+/// A peer's server, which ends with the section.
+pub struct Server(pub Child);
+
+impl Server {
+    pub fn start(command: &mut Command, is_up: impl Fn() -> bool) -> Result<Self> {
+        let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let server =
+            Self(child.with_context(|| format!("{} is needed", command.get_program().display()))?);
+        let deadline = Instant::now() + Duration::from_secs(120);
+        while !is_up() {
+            ensure!(Instant::now() < deadline, "{command:?} never came up");
+            thread::sleep(Duration::from_millis(20));
+        }
+        Ok(server)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+pub fn python(script: &str) -> Result<Command> {
+    let mut command = Command::new(
+        std::env::var_os("PAVEO_BENCH_PYTHON").context("start this with benches/run")?,
+    );
+    command.arg(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("benches/peers")
+            .join(script),
+    );
+    Ok(command)
+}
+
+/// Turns of made-up prose, with the quotes, newlines and accents of real text, of about `bytes`.
+pub fn conversation(bytes: usize) -> Value {
+    const WORDS: &[&str] = &[
+        "the",
+        "ledger",
+        "\"holds\"",
+        "a",
+        "budget,",
+        "café",
+        "and\n",
+        "every",
+        "call",
+        "fits.",
+    ];
+    let mut rng = fastrand::Rng::with_seed(bytes as u64);
+    let (mut turns, mut left) = (Vec::new(), bytes);
+    while left > 0 {
+        let (length, mut text) = (rng.usize(200..4000).min(left), String::new());
+        while text.len() < length {
+            text.extend([WORDS[rng.usize(..WORDS.len())], " "]);
+        }
+        left -= length;
+        turns.push(json!({"role": if turns.len() % 2 == 0 { "user" } else { "assistant" }, "content": text}));
+    }
+    turns.into()
+}
+
+pub fn request(bytes: usize) -> Value {
+    json!({"model": "claude-sonnet-5", "max_tokens": 1024, "messages": conversation(bytes)})
+}
+
+/// How long a command takes from spawn to exit. It must succeed.
+pub fn time(command: &mut Command, input: Option<&Path>) -> Result<f64> {
+    command.stdin(
+        input
+            .map(fs::File::open)
+            .transpose()?
+            .map_or(Stdio::null(), Stdio::from),
+    );
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let start = Instant::now();
+    ensure!(command.status()?.success(), "{command:?} failed");
+    Ok(start.elapsed().as_secs_f64())
+}
+
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+/// The median of each contender, taken in turns so that a noisy moment hits them all.
+pub fn in_turns<const N: usize>(
+    rounds: usize,
+    mut measure: impl FnMut(usize) -> Result<f64>,
+) -> Result<[f64; N]> {
+    let mut samples = [const { Vec::new() }; N];
+    for _ in 0..rounds {
+        for (contender, samples) in samples.iter_mut().enumerate() {
+            samples.push(measure(contender)?);
+        }
+    }
+    Ok(samples.map(median))
+}

@@ -1,0 +1,33 @@
+//! paveo beside its peers, in one run and with syncing on. Start it with `benches/run`.
+
+mod bench;
+mod load;
+mod process;
+mod socket;
+mod verify;
+
+use anyhow::Result;
+
+type Section = fn() -> Result<()>;
+
+const SECTIONS: &[(&str, Section)] = &[
+    ("check", process::run),
+    ("socket", socket::run),
+    ("verify", verify::run),
+];
+
+fn main() -> Result<()> {
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    // `cargo test --benches` runs this too, without the flag.
+    if !words.iter().any(|word| word == "--bench") {
+        return Ok(());
+    }
+    let chosen = |name: &str| words.len() == 1 || words.iter().any(|word| word == name);
+    SECTIONS
+        .iter()
+        .filter(|(name, _)| chosen(name))
+        .try_for_each(|(name, run)| {
+            println!("\n{name}");
+            run()
+        })
+}
