@@ -1,6 +1,7 @@
 //! paveo beside its peers, in one run and with syncing on. Start it with `benches/run`.
 
 mod bench;
+mod floor;
 mod load;
 mod process;
 mod socket;

@@ -3,8 +3,6 @@
 //! A single pass both proves that form and finds the top-level fields, so that neither
 //! hashing nor folding a record needs a tree.
 
-use std::cmp::Ordering;
-
 const DEEPEST: usize = 128;
 
 /// A top-level field, as spelt.
@@ -23,10 +21,8 @@ impl Field<'_> {
     }
 }
 
-/// Replaces `fields` with those of `line`. `None` unless it is an object in canonical form,
-/// leaving aside the order of these fields, which [`sorted`] judges.
+/// Adds the fields of `line` to `fields`. `None` unless it is an object in canonical form.
 pub fn split<'a>(line: &'a [u8], fields: &mut Vec<Field<'a>>) -> Option<()> {
-    fields.clear();
     // A fold, because `all` stops early and so is not vectorised.
     if !line
         .iter()
@@ -38,31 +34,46 @@ pub fn split<'a>(line: &'a [u8], fields: &mut Vec<Field<'a>>) -> Option<()> {
         text: str::from_utf8(line).ok()?,
         at: 0,
     };
-    scanner.object(0, |field| {
-        fields.push(field);
-        Some(())
-    })?;
+    scanner.object(0, |field| fields.push(field))?;
     (scanner.at == line.len()).then_some(())
 }
 
-pub fn sorted(fields: &[Field]) -> bool {
-    fields.is_sorted_by(|a, b| precedes(a.key, b.key))
-}
-
 /// Keys sort by code point, which their escapes do not.
+#[inline(always)]
 fn precedes(a: &str, b: &str) -> bool {
     for (x, y) in a.bytes().zip(b.bytes()) {
         if x == b'\\' || y == b'\\' {
-            let decoded = |key| serde_json::from_str::<String>(&format!("\"{key}\"")).ok();
-            return decoded(a)
-                .zip(decoded(b))
-                .is_some_and(|(a, b)| a.cmp(&b) == Ordering::Less);
+            return decoded(a).zip(decoded(b)).is_some_and(|(a, b)| a < b);
         }
         if x != y {
             return x < y;
         }
     }
     a.len() < b.len()
+}
+
+#[cold]
+fn decoded(key: &str) -> Option<String> {
+    serde_json::from_str(&format!("\"{key}\"")).ok()
+}
+
+/// Eight ASCII bytes at a time. The strings here are too short to repay a call to `memchr`.
+#[inline(always)]
+pub fn quote_or_backslash(ascii: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let (words, rest) = ascii.as_chunks();
+    for (at, word) in words.iter().enumerate() {
+        // Only a byte that the XOR has zeroed borrows into its top bit.
+        let marks =
+            |byte: u8| (u64::from_le_bytes(*word) ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+        let found = (marks(b'"') | marks(b'\\')) & (ONES << 7);
+        if found != 0 {
+            return Some(8 * at + found.trailing_zeros() as usize / 8);
+        }
+    }
+    rest.iter()
+        .position(|byte| b"\"\\".contains(byte))
+        .map(|at| 8 * words.len() + at)
 }
 
 struct Scanner<'a> {
@@ -101,24 +112,19 @@ impl<'a> Scanner<'a> {
         if self.eat("[").is_some() {
             return self.list("]", |scanner| scanner.value(depth));
         }
-        let mut last = None;
-        self.object(depth, |field| {
-            last.replace(field.key)
-                .is_none_or(|last| precedes(last, field.key))
-                .then_some(())
-        })
+        self.object(depth, drop)
     }
 
     #[inline(always)]
-    fn object(
-        &mut self,
-        depth: usize,
-        mut found: impl FnMut(Field<'a>) -> Option<()>,
-    ) -> Option<()> {
+    fn object(&mut self, depth: usize, mut found: impl FnMut(Field<'a>)) -> Option<()> {
         self.eat("{")?;
+        let mut last = None;
         self.list("}", |scanner| {
             let start = scanner.at;
             let key = scanner.string()?;
+            last.replace(key)
+                .is_none_or(|last| precedes(last, key))
+                .then_some(())?;
             scanner.eat(":")?;
             let from = scanner.at;
             scanner.value(depth)?;
@@ -126,7 +132,8 @@ impl<'a> Scanner<'a> {
                 key,
                 value: &scanner.text[from..scanner.at],
                 start,
-            })
+            });
+            Some(())
         })
     }
 
@@ -148,7 +155,7 @@ impl<'a> Scanner<'a> {
         self.eat("\"")?;
         let start = self.at;
         loop {
-            self.at += memchr::memchr2(b'"', b'\\', self.rest())?;
+            self.at += quote_or_backslash(self.rest())?;
             if self.eat("\"").is_some() {
                 return Some(&self.text[start..self.at - 1]);
             }
@@ -173,7 +180,10 @@ impl<'a> Scanner<'a> {
     }
 
     fn number(&mut self) -> Option<()> {
-        let length = self.rest().iter().position(|b| b",]}".contains(b))?;
+        let length = self
+            .rest()
+            .iter()
+            .position(|b| matches!(b, b',' | b']' | b'}'))?;
         let number = &self.text[self.at..self.at + length];
         self.at += length;
         let whole = match number.strip_prefix('-').unwrap_or(number).as_bytes() {
@@ -199,7 +209,7 @@ mod tests {
 
     fn canonical(line: &str) -> bool {
         let mut fields = Vec::new();
-        split(line.as_bytes(), &mut fields).is_some() && sorted(&fields)
+        split(line.as_bytes(), &mut fields).is_some()
     }
 
     #[test]

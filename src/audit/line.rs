@@ -1,4 +1,4 @@
-//! One line of the chain: sealing it, and checking its seal.
+//! One line of the chain, and checking its seal.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,14 +9,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 
 use super::canonical::{self, Field};
-use crate::text::write_ascii_json;
 
 const PREFIX: &str = "sha256:";
 const DIGEST_LENGTH: usize = PREFIX.len() + 64;
 
 /// `sha256:` and 64 hex digits, kept as text because the chain hashes the text.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Digest([u8; DIGEST_LENGTH]);
+pub struct Digest(pub(super) [u8; DIGEST_LENGTH]);
 
 impl Digest {
     fn zeros() -> Self {
@@ -105,54 +104,6 @@ impl Link {
     }
 }
 
-/// Appends to `out` the line that holds `record` after `head`, and returns the new head.
-///
-/// The record's own fields may come in any order. Those of nested objects must be sorted.
-pub(super) fn seal(record: &impl Serialize, head: Link, out: &mut Vec<u8>) -> Option<Link> {
-    #[derive(Serialize)]
-    struct Chained<'a, R> {
-        #[serde(flatten)]
-        record: &'a R,
-        prev_hash: Digest,
-        seq: u64,
-    }
-
-    let seq = head.seq + 1;
-    let mut unsorted = Vec::with_capacity(1000);
-    write_ascii_json(
-        &mut unsorted,
-        &Chained {
-            record,
-            prev_hash: head.hash,
-            seq,
-        },
-    )
-    .ok()?;
-    let mut fields = Vec::with_capacity(24);
-    canonical::split(&unsorted, &mut fields)?;
-    fields.sort_unstable_by_key(|field| field.key);
-    canonical::sorted(&fields).then_some(())?;
-
-    let start = out.len();
-    out.push(b'{');
-    let mut hash_at = out.len();
-    for field in fields {
-        out.extend_from_slice(&unsorted[field.start..field.end()]);
-        out.push(b',');
-        if field.key < "hash" {
-            hash_at = out.len();
-        }
-    }
-    *out.last_mut()? = b'}';
-    let hash = Digest::of(&[&out[start..], &head.hash.0]);
-    out.splice(
-        hash_at..hash_at,
-        [br#""hash":""#, &hash.0[..], br#"","#].concat(),
-    );
-    out.push(b'\n');
-    Some(Link { hash, seq })
-}
-
 /// A line whose hash matches its content. Whether it follows the line before is not yet known.
 pub struct Line<'a> {
     pub link: Link,
@@ -164,10 +115,10 @@ pub struct Line<'a> {
 impl<'a> Line<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, &'static str> {
         let mut fields = Vec::with_capacity(24);
-        if canonical::split(bytes, &mut fields).is_none() || !canonical::sorted(&fields) {
+        if canonical::split(bytes, &mut fields).is_none() {
             return Err("the line is not a record in canonical JSON");
         }
-        let field = |key| fields.iter().find(|field| field.key == key);
+        let field = |key: &str| fields.iter().rev().find(|field| field.key == key);
         let seq = field("seq").and_then(|seq| seq.value.parse::<u64>().ok());
         let seq = seq.filter(|&seq| seq > 0).ok_or("the record has no seq")?;
         let previous = field("prev_hash")
@@ -210,7 +161,7 @@ struct Scanned<'a>(&'a str);
 impl<'a> Scanned<'a> {
     fn plain_string(&self) -> Option<&'a str> {
         let text = self.0.strip_prefix('"')?.strip_suffix('"')?;
-        memchr::memchr(b'\\', text.as_bytes())
+        canonical::quote_or_backslash(text.as_bytes())
             .is_none()
             .then_some(text)
     }
@@ -248,7 +199,12 @@ impl<'a> Deserializer<'a> for Scanned<'a> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> serde_json::Result<V::Value> {
-        serde_json::Deserializer::from_str(self.0).deserialize_enum(name, variants, visitor)
+        match self.plain_string() {
+            Some(variant) => visitor.visit_enum(BorrowedStrDeserializer::new(variant)),
+            None => {
+                serde_json::Deserializer::from_str(self.0).deserialize_enum(name, variants, visitor)
+            }
+        }
     }
 
     fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> serde_json::Result<V::Value> {
@@ -259,36 +215,5 @@ impl<'a> Deserializer<'a> for Scanned<'a> {
         <W: Visitor<'a>>
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit
         unit_struct newtype_struct seq tuple tuple_struct map struct identifier
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[derive(Serialize, Deserialize, PartialEq, Debug)]
-    struct Sample {
-        who: Option<String>,
-        amount: u64,
-    }
-
-    #[test]
-    fn a_sealed_line_opens_and_no_changed_byte_does() {
-        let sample = Sample {
-            who: Some("Zoë \"😀\"\u{7f}\n".into()),
-            amount: 7,
-        };
-        let mut bytes = Vec::new();
-        let head = seal(&sample, Link::origin(), &mut bytes).unwrap();
-        assert_eq!(bytes.pop(), Some(b'\n'));
-        let line = Line::open(&bytes).unwrap();
-        assert_eq!((line.link, line.follows), (head, Link::origin()));
-        assert_eq!(line.decode::<Sample>().unwrap(), sample);
-
-        for at in 0..bytes.len() {
-            let mut changed = bytes.clone();
-            changed[at] ^= 1;
-            assert!(Line::open(&changed).is_err(), "byte {at}");
-        }
     }
 }

@@ -1,12 +1,14 @@
 //! The hash-chained log: append, sync, roll, recover and verify. Records are opaque here.
 
 mod canonical;
+mod entry;
 mod files;
 mod line;
 mod search;
 mod walk;
 mod writer;
 
+pub use entry::Entry;
 pub use files::{Files, Segment, Stamp, anchor_path, read_anchor, replace_file, sync_folder_of};
 pub use line::{Digest, Line, Link};
 pub use search::{first_line, lines_mentioning, salvage};

@@ -5,10 +5,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 use super::files::{anchor_path, replace_file, segment_path, sync_folder_of};
-use super::{Break, Files, Link, first_line, line};
+use super::{Break, Entry, Files, Link, entry, first_line};
 
 /// The anchor is overwritten in place, so it has one width, well inside a disk sector.
 const ANCHOR_BYTES: usize = 160;
@@ -103,8 +101,8 @@ impl Log {
     }
 
     /// Adds a record to the batch. It is not on disk until [`commit`](Self::commit).
-    pub fn append(&mut self, record: &impl Serialize) -> io::Result<()> {
-        let sealed = line::seal(record, self.head, &mut self.pending);
+    pub fn append(&mut self, record: impl FnOnce(&mut Entry)) -> io::Result<()> {
+        let sealed = entry::seal(record, self.head, &mut self.pending);
         self.head = sealed.ok_or_else(|| io::Error::other("a record has no canonical form"))?;
         Ok(())
     }

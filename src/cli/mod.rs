@@ -41,6 +41,8 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+// Only the chosen command's flags are built: `check` is timed from spawn to exit.
+#[command(defer = true)]
 enum Command {
     /// Ask whether a request may be sent, and hold its worst-case cost
     Check(check::Args),

@@ -5,7 +5,6 @@ use std::io;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use serde::Serialize;
 
 use super::record::{Record, repaired};
 use super::snapshot::Snapshot;
@@ -129,31 +128,12 @@ impl Journal {
 
     /// Applies a record and adds it to the batch. Nobody may hear of it before a commit.
     pub fn write(&mut self, mut record: impl BorrowMut<Record>) -> Result<u64, Refusal> {
-        #[derive(Serialize)]
-        struct Stamped<'a> {
-            #[serde(flatten)]
-            record: &'a Record,
-            policy_hash: Option<&'a str>,
-            policy_id: Option<&'a str>,
-            v: u8,
-        }
-
         let record = record.borrow_mut();
         record.ts = self.now;
         let seq = self.log.head().seq + 1;
         self.attempt(|Self { state, log, .. }| {
             state.apply(seq, record).map_err(io::Error::other)?;
-            let (policy_hash, policy_id) = state
-                .policy
-                .as_ref()
-                .map(|p| (p.hash.as_str(), p.id.as_str()))
-                .unzip();
-            log.append(&Stamped {
-                record,
-                policy_hash,
-                policy_id,
-                v: 1,
-            })
+            log.append(|entry| record.write(entry, state.policy.as_ref()))
         })?;
         Ok(seq)
     }

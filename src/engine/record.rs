@@ -6,9 +6,10 @@ use std::str::FromStr;
 
 use compact_str::{CompactString, ToCompactString};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize, Serializer};
-use serde_with::{DeserializeFromStr, SerializeDisplay, skip_serializing_none};
+use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
+use crate::audit::Entry;
 use crate::ledger::{Enacted, Name, Who, Window};
 use crate::money::Usd;
 use crate::protocol::{Certainty, Fitted, Refusal};
@@ -107,32 +108,21 @@ pub mod repaired {
 
 /// The fields up to `usage_by_class` are on every record, as in Python paveo's log. Those
 /// that are never read back are for people; the rest are what the state is a fold of.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Record {
     pub decision: Decision,
-    #[serde(serialize_with = "to_the_millisecond")]
     pub ts: Timestamp,
-    #[serialize_always]
     #[serde(skip_deserializing)]
     pub action: Option<Action>,
-    #[serialize_always]
     pub agent_id: Option<Name>,
-    #[serialize_always]
     pub principal: Option<Name>,
-    #[serialize_always]
     pub reason: Option<CompactString>,
-    #[serialize_always]
     #[serde(skip_deserializing)]
     pub rule: Option<CompactString>,
-    #[serialize_always]
     pub estimated_cost_usd: Option<Usd>,
-    #[serialize_always]
     pub actual_cost_usd: Option<Usd>,
-    #[serialize_always]
     pub rate_key: Option<CompactString>,
-    #[serialize_always]
-    #[serde(skip_deserializing, serialize_with = "with_sorted_keys")]
+    #[serde(skip_deserializing)]
     pub usage_by_class: Option<BTreeMap<Class, u64>>,
 
     pub session: Option<Name>,
@@ -214,17 +204,39 @@ impl Record {
         let cost = self.actual_cost_usd?;
         Some((self.reservation_id?.seq, self.who()?, cost, replaces))
     }
-}
 
-fn to_the_millisecond<S: Serializer>(ts: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&format_args!("{ts:.3}"))
-}
-
-fn with_sorted_keys<S: Serializer>(
-    value: &impl Serialize,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    let mut value = serde_json::to_value(value).map_err(serde::ser::Error::custom)?;
-    value.sort_all_objects();
-    value.serialize(serializer)
+    pub fn write(&self, entry: &mut Entry, policy: Option<&InForce>) {
+        entry.field("action", &self.action);
+        entry.field("actual_cost_usd", &self.actual_cost_usd);
+        entry.field("agent_id", &self.agent_id);
+        entry.optional("all", &self.all);
+        entry.optional("bound", &self.bound);
+        entry.optional("budget", &self.budget);
+        entry.field("decision", &self.decision);
+        entry.field("estimated_cost_usd", &self.estimated_cost_usd);
+        entry.optional("expires_at", &self.expires_at);
+        entry.optional("fitted", &self.fitted);
+        entry.optional("granted_usd", &self.granted_usd);
+        entry.optional("kept", &self.kept);
+        entry.optional("policy", &self.policy);
+        entry.field("policy_hash", &policy.map(|policy| &policy.hash));
+        entry.field("policy_id", &policy.map(|policy| &policy.id));
+        entry.optional("prices_version", &self.prices_version);
+        entry.field("principal", &self.principal);
+        entry.field("rate_key", &self.rate_key);
+        entry.field("reason", &self.reason);
+        entry.optional("replaces_usd", &self.replaces_usd);
+        entry.optional("reservation_id", &self.reservation_id);
+        entry.optional("retry_digest", &self.retry_digest);
+        entry.field("rule", &self.rule);
+        entry.optional("session", &self.session);
+        entry.optional("shape", &self.shape);
+        entry.optional("suspends", &self.suspends);
+        entry.field("ts", &format_args!("{:.3}", self.ts));
+        entry.optional("unmetered_usd", &self.unmetered_usd);
+        // A `Value` sorts the classes by name.
+        entry.field("usage_by_class", &serde_json::json!(self.usage_by_class));
+        entry.field("v", &1);
+        entry.optional("window", &self.window);
+    }
 }

@@ -28,6 +28,7 @@ pub struct Table {
     version: String,
     /// Ordered by id.
     models: Vec<Model>,
+    by_id: foldhash::HashMap<CompactString, usize>,
 }
 
 /// A model under one of its names.
@@ -111,6 +112,11 @@ impl Table {
         Ok(Self {
             header,
             version,
+            by_id: models
+                .iter()
+                .map(|model| model.id.clone())
+                .zip(0..)
+                .collect(),
             models,
         })
     }
@@ -165,8 +171,7 @@ impl Table {
     }
 
     pub(super) fn listed(&self, name: &str) -> Option<&Model> {
-        let index = self.models.binary_search_by(|model| model.id().cmp(name));
-        index.ok().map(|index| &self.models[index])
+        self.by_id.get(name).map(|&index| &self.models[index])
     }
 
     /// The model of that name, or the one that it is a dated snapshot of.
