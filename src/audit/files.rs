@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::Link;
 
 const SEQ_DIGITS: usize = 12;
+/// The anchor is overwritten in place, so it has one width, well inside a disk sector.
+const ANCHOR_BYTES: usize = 160;
 
 /// One file of a log.
 pub struct Segment {
@@ -101,6 +103,12 @@ fn rolled(log: &Path) -> io::Result<Vec<Segment>> {
 
 pub fn anchor_path(log: &Path) -> PathBuf {
     log.with_added_extension("anchor")
+}
+
+pub(super) fn anchor_bytes(Link { hash, seq }: Link) -> Vec<u8> {
+    let mut bytes = format!(r#"{{"hash":"{hash}","seq":{seq},"v":1}}"#).into_bytes();
+    bytes.resize(ANCHOR_BYTES, b' ');
+    bytes
 }
 
 /// The record that the anchor vouches for. An anchor that cannot be understood is an error.

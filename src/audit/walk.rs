@@ -7,10 +7,10 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
-use super::{Line, Link, Segment};
+use super::{Line, Link, Segment, lock};
 
 const BLOCK_BYTES: usize = 256 << 10;
 const LONGEST_LINE_BYTES: usize = 1 << 30;
@@ -126,10 +126,6 @@ impl Walk<'_> {
         }
         Walked { head, broken }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 struct Block<'a> {

@@ -4,27 +4,27 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::files::{anchor_path, replace_file, segment_path, sync_folder_of};
-use super::{Break, Entry, Files, Link, entry, first_line};
+use super::files::{anchor_bytes, anchor_path, replace_file, segment_path, sync_folder_of};
+use super::syncer::{Disk, Mark, Shared};
+use super::{Break, Entry, Files, Link, Syncer, entry, first_line, lock};
 
-/// The anchor is overwritten in place, so it has one width, well inside a disk sector.
-const ANCHOR_BYTES: usize = 160;
 const KEPT_BUFFER_BYTES: usize = 1 << 20;
 
 pub struct Log {
     path: PathBuf,
     file: File,
-    anchor: File,
     /// Bytes in the file being written.
     length: u64,
     /// The place that its first record follows.
     base: Link,
-    /// Sealed lines that the next commit writes.
+    /// Sealed lines that are yet to be written.
     pending: Vec<u8>,
     head: Link,
-    committed: u64,
-    synced: Link,
+    /// Another program has changed the file, so it is not ours to cut.
+    meddled: bool,
+    shared: Arc<Shared>,
 }
 
 impl Log {
@@ -49,16 +49,29 @@ impl Log {
             .last()
             .map(|file| first_line(file, |line| line.follows))
             .transpose()?;
+        let synced = Mark {
+            head,
+            length: file.metadata()?.len(),
+        };
+        let anchor = OpenOptions::new().write(true).open(anchor_path(path))?;
+        let disk = Disk {
+            file: file.try_clone()?,
+            anchor,
+            synced,
+            failure: None,
+        };
         Ok(Self {
             path: path.into(),
-            length: file.metadata()?.len(),
-            base: first.flatten().unwrap_or(head),
             file,
-            anchor: OpenOptions::new().write(true).open(anchor_path(path))?,
+            length: synced.length,
+            base: first.flatten().unwrap_or(head),
             pending: Vec::new(),
             head,
-            committed: head.seq,
-            synced: head,
+            meddled: false,
+            shared: Arc::new(Shared {
+                written: synced.into(),
+                disk: disk.into(),
+            }),
         })
     }
 
@@ -80,7 +93,7 @@ impl Log {
         &self.path
     }
 
-    /// The last record appended, committed or not.
+    /// The last record appended, written or not.
     pub fn head(&self) -> Link {
         self.head
     }
@@ -95,59 +108,64 @@ impl Log {
         self.length
     }
 
-    /// The number of the last record that has been written.
-    pub fn committed(&self) -> u64 {
-        self.committed
-    }
-
-    /// Adds a record to the batch. It is not on disk until [`commit`](Self::commit).
+    /// Adds a record to the batch. It is not on disk until that is written and synced.
     pub fn append(&mut self, record: impl FnOnce(&mut Entry)) -> io::Result<()> {
         let sealed = entry::seal(record, self.head, &mut self.pending);
         self.head = sealed.ok_or_else(|| io::Error::other("a record has no canonical form"))?;
         Ok(())
     }
 
-    /// Writes the batch. After an error the log must be dropped: a failed sync may have
-    /// discarded pages that a second one would report as safe.
-    pub fn commit(&mut self, sync: bool) -> io::Result<()> {
+    /// Writes the batch. After an error here or in the syncer, the log must be abandoned.
+    pub fn write(&mut self) -> io::Result<Syncer> {
         if !self.pending.is_empty() {
             let now = self.file.metadata()?;
-            if now.nlink() == 0 || now.len() != self.length {
+            self.meddled = now.nlink() == 0 || now.len() != self.length;
+            if self.meddled {
                 return Err(io::Error::other("another program changed or removed it"));
             }
+            self.file.write_all(&self.pending)?;
+            self.length += self.pending.len() as u64;
+            self.pending.clear();
+            self.pending.shrink_to(KEPT_BUFFER_BYTES);
+            *lock(&self.shared.written) = Mark {
+                head: self.head,
+                length: self.length,
+            };
         }
-        if let Err(error) = self.write(sync) {
-            // Nobody was told of this batch, so it should not come back after a restart.
-            let _ = self.file.set_len(self.length);
-            return Err(error);
-        }
-        self.length += self.pending.len() as u64;
-        self.committed = self.head.seq;
-        self.pending.clear();
-        self.pending.shrink_to(KEPT_BUFFER_BYTES);
-        if sync && self.synced != self.head {
-            self.anchor.write_all_at(&anchor_bytes(self.head), 0)?;
-            self.synced = self.head;
-        }
-        Ok(())
+        Ok(Syncer {
+            shared: self.shared.clone(),
+            seq: self.head.seq,
+        })
     }
 
-    fn write(&mut self, sync: bool) -> io::Result<()> {
-        self.file.write_all(&self.pending)?;
-        if sync && self.synced != self.head {
-            self.file.sync_data()
-        } else {
-            Ok(())
+    /// Fails every later sync, and cuts off what nobody was told of, so that it does not come
+    /// back after a restart. Without `syncing`, clients were told of all that was written.
+    pub fn abandon(&mut self, why: &io::Error, syncing: bool) {
+        let mut disk = lock(&self.shared.disk);
+        disk.failure = Some(why.to_string());
+        if !self.meddled {
+            let _ = self.file.set_len(if syncing {
+                disk.synced.length
+            } else {
+                self.length
+            });
         }
     }
 
     /// Closes the file being written as a numbered segment, and starts an empty one.
     pub fn roll(&mut self) -> io::Result<()> {
-        self.commit(true)?;
+        self.write()?.sync()?;
         fs::rename(&self.path, segment_path(&self.path, self.base.seq + 1))?;
-        self.file = open_to_append(&self.path)?;
-        self.length = 0;
-        self.base = self.head;
+        let file = open_to_append(&self.path)?;
+        let (mut disk, empty) = (
+            lock(&self.shared.disk),
+            Mark {
+                head: self.head,
+                length: 0,
+            },
+        );
+        (disk.file, disk.synced, *lock(&self.shared.written)) = (file.try_clone()?, empty, empty);
+        (self.file, self.length, self.base) = (file, 0, self.head);
         sync_folder_of(&self.path)
     }
 }
@@ -159,10 +177,4 @@ fn open_to_append(path: &Path) -> io::Result<File> {
         .create(true)
         .mode(0o600)
         .open(path)
-}
-
-fn anchor_bytes(Link { hash, seq }: Link) -> Vec<u8> {
-    let mut bytes = format!(r#"{{"hash":"{hash}","seq":{seq},"v":1}}"#).into_bytes();
-    bytes.resize(ANCHOR_BYTES, b' ');
-    bytes
 }

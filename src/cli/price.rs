@@ -1,7 +1,6 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 
 use super::check::Call;
 use super::output::{self, Format, table};
@@ -63,11 +62,7 @@ fn estimate(home: &Home, call: Call) -> Result<Estimate> {
         output::pass_on_warnings(&answer);
         return Ok(answer.read()?);
     }
-    Ok(engine::estimate(
-        &policy(home)?,
-        &message,
-        Timestamp::now(),
-    )?)
+    Ok(engine::estimate(&policy(home)?, &message.to_line())?)
 }
 
 fn describe(estimate: &Estimate) -> String {

@@ -4,77 +4,70 @@ use std::io;
 use std::rc::Rc;
 use std::time::Duration;
 
-use bytes::{Bytes, BytesMut};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use bytes::Bytes;
+use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
-use tokio::sync::mpsc;
+use tokio::sync::mpsc::{self, UnboundedSender};
 
-use super::desk::{Answer, Desk, Handled};
-use crate::protocol::{LARGEST_MESSAGE_BYTES, Message};
+use super::job::{Answer, Job};
+use super::lines::{KEPT_BUFFER_BYTES, Lines};
+use super::worker::Bench;
+use crate::engine::Order;
 
-const READ_BYTES: usize = 4096;
-const KEPT_BUFFER_BYTES: usize = 256 << 10;
+/// A longer message is read on another thread, so that it holds up nobody else.
+const LONGEST_INLINE_BYTES: usize = 2 << 20;
 /// How often to look whether a client that has finished writing is still there to read.
 const HANG_UP_LOOK: Duration = Duration::from_millis(20);
 
-pub async fn serve(stream: UnixStream, desk: Rc<Desk>) {
+pub async fn serve(stream: std::os::unix::net::UnixStream, bench: Rc<Bench>) {
+    let Ok(stream) = UnixStream::from_std(stream) else {
+        return;
+    };
     let mut connection = Connection {
         stream,
         lines: Lines::default(),
-        waiting: 0,
+        unanswered: 0,
         shut_down: false,
     };
     // A client that goes away is no fault of the daemon's.
-    let _ = connection.converse(&desk).await;
-    if connection.waiting > 0 {
-        desk.catch_up();
+    let _ = connection.converse(&bench).await;
+    if connection.unanswered > 0 {
+        // It may have been at the head of the queue.
+        bench.office.desk.catch_up();
     }
     if connection.shut_down {
-        desk.shut_down_for(connection.stream);
+        if let Ok(mut mourners) = bench.office.mourners.lock() {
+            mourners.extend(connection.stream.into_std());
+        }
+        bench.office.shutdown.notify_one();
     }
 }
 
 struct Connection {
     stream: UnixStream,
     lines: Lines,
-    /// Its calls that are in the queue.
-    waiting: usize,
+    unanswered: usize,
     shut_down: bool,
 }
 
 impl Connection {
-    async fn converse(&mut self, desk: &Desk) -> io::Result<()> {
-        let (later, mut answered) = mpsc::unbounded_channel();
+    async fn converse(&mut self, bench: &Bench) -> io::Result<()> {
+        let (answer_to, mut answered) = mpsc::unbounded_channel::<Answer>();
         let (mut answers, mut out) = (Vec::new(), Vec::new());
-        while !self.shut_down && (!self.lines.ended || self.waiting > 0) {
+        while self.unanswered > 0 || !(self.lines.ended || self.shut_down) {
             tokio::select! {
                 biased;
-                Some(answer) = answered.recv(), if self.waiting > 0 => {
-                    self.waiting -= 1;
-                    answers.push(answer);
+                count = answered.recv_many(&mut answers, usize::MAX) => {
+                    self.unanswered -= count;
+                    answers.drain(..).for_each(|answer| answer.write(&mut out));
+                    self.stream.write_all(&out).await?;
+                    out.clear();
+                    out.shrink_to(KEPT_BUFFER_BYTES);
                 }
-                heard = self.hear() => heard?,
-            }
-            for line in self.lines.by_ref() {
-                let handled = match line {
-                    Some(line) if line.trim_ascii().is_empty() => continue,
-                    Some(line) => desk.handle(line, &later).await,
-                    None => Handled::Now(Answer {
-                        id: None,
-                        reply: Message::too_large().into(),
-                    }),
-                };
-                self.shut_down |= matches!(handled, Handled::Shutdown(_));
-                match handled {
-                    Handled::Now(answer) | Handled::Shutdown(answer) => answers.push(answer),
-                    Handled::Queued => self.waiting += 1,
+                heard = self.hear() => {
+                    heard?;
+                    self.submit(bench, &answer_to).await?;
                 }
-            }
-            if !answers.is_empty() {
-                desk.commit(answers.drain(..), &mut out).await;
-                self.stream.write_all(&out).await?;
-                out.clear();
-                out.shrink_to(KEPT_BUFFER_BYTES);
             }
         }
         Ok(())
@@ -83,54 +76,41 @@ impl Connection {
     /// Waits for more bytes. Fails once the client has hung up.
     async fn hear(&mut self) -> io::Result<()> {
         if !self.lines.ended {
-            self.lines.buffer.reserve(READ_BYTES);
-            self.lines.ended = self.stream.read_buf(&mut self.lines.buffer).await? == 0;
-            return Ok(());
+            return self.lines.fill(&mut self.stream).await;
         }
         // `socat` closes its sending half and still reads. An empty write tells that from a hang-up.
         rustix::io::write(&self.stream, &[])?;
         tokio::time::sleep(HANG_UP_LOOK).await;
         Ok(())
     }
-}
 
-#[derive(Default)]
-struct Lines {
-    buffer: BytesMut,
-    /// How much of the buffer is known to hold no newline.
-    searched: usize,
-    /// The rest of a line that was too long is being dropped.
-    skipping: bool,
-    ended: bool,
-}
-
-impl Iterator for Lines {
-    /// `None` stands for a line that is too long.
-    type Item = Option<Bytes>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            let newline =
-                memchr::memchr(b'\n', &self.buffer[self.searched..]).map(|at| self.searched + at);
-            let length = newline.unwrap_or(self.buffer.len());
-            let too_long = length > LARGEST_MESSAGE_BYTES;
-            if newline.is_none() && (length == 0 || !(self.ended || self.skipping || too_long)) {
-                self.searched = length;
-                return None;
-            }
-            let line = self
-                .buffer
-                .split_to(length + usize::from(newline.is_some()))
-                .freeze();
-            if length > KEPT_BUFFER_BYTES {
-                self.buffer = BytesMut::from(&self.buffer[..]);
-            }
-            self.searched = 0;
-            let was_skipping = self.skipping;
-            self.skipping = newline.is_none() && (was_skipping || too_long);
-            if !was_skipping {
-                return Some((!too_long).then_some(line));
-            }
+    async fn submit(
+        &mut self,
+        bench: &Bench,
+        answer_to: &UnboundedSender<Answer>,
+    ) -> io::Result<()> {
+        for line in self
+            .lines
+            .by_ref()
+            .filter(|line| !line.trim_ascii().is_empty())
+        {
+            let job = read(bench, line, answer_to.clone()).await?;
+            self.shut_down |= matches!(job.order, Ok(Order::Shutdown));
+            self.unanswered += 1;
+            bench
+                .jobs
+                .send(job)
+                .map_err(|_| io::ErrorKind::BrokenPipe)?;
         }
+        Ok(())
     }
+}
+
+async fn read(bench: &Bench, line: Bytes, answer_to: UnboundedSender<Answer>) -> io::Result<Job> {
+    if line.len() <= LONGEST_INLINE_BYTES {
+        return Ok(Job::read(&bench.reader.borrow(), line, answer_to));
+    }
+    // The newest reader, since a second reading would hold up the desk.
+    let reader = bench.office.desk.catch_up();
+    Ok(tokio::task::spawn_blocking(move || Job::read(&reader, line, answer_to)).await?)
 }

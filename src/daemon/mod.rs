@@ -1,36 +1,34 @@
-//! The daemon: one thread that owns the engine and serves a Unix socket.
-//!
-//! It syncs on that same thread. Whatever arrives meanwhile becomes the next batch, so a lone
-//! client pays for no hand-over between threads and many clients share one sync.
+//! The daemon: a Unix socket, a few worker threads, and one desk at which they decide.
 
 mod connection;
 mod desk;
+mod job;
+mod lines;
 mod lock;
 mod queue;
+mod worker;
 
 use std::fs::{self, Permissions};
-use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::task::{JoinError, JoinSet, LocalSet};
 use tokio::time::{MissedTickBehavior, sleep, sleep_until, timeout};
 
 pub use lock::{Holder, Lock};
 
 use self::desk::Desk;
+use self::worker::{Door, Office, Worker};
 use crate::engine::{Engine, Moment};
 use crate::home::Home;
 use crate::protocol::Refusal;
 
 const HOUSEKEEPING: Duration = Duration::from_secs(1);
-/// How long a client that has connected may still be served after a shutdown begins.
-const GRACE: Duration = Duration::from_millis(250);
-/// Tasks run between looks at the sockets. A batch ends at a look, so this bounds its size.
-const TASKS_PER_POLL: u32 = 512;
+/// Past this, more would only wait for the desk.
+const MOST_WORKERS: usize = 4;
 
 /// Serves until told to stop. `ready` is called once clients can connect.
 pub fn serve(home: &Home, lock: Lock, ready: impl FnOnce()) -> Result<(), Refusal> {
@@ -41,62 +39,79 @@ pub fn serve(home: &Home, lock: Lock, ready: impl FnOnce()) -> Result<(), Refusa
         )
     };
     allow_many_connections();
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .event_interval(TASKS_PER_POLL)
-        .max_blocking_threads(2)
-        .build()
-        .map_err(failed)?;
-    LocalSet::new().block_on(&runtime, async {
-        // With a handler, a file size limit fails a write instead of killing the process.
-        let _too_large =
-            signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw())).map_err(failed)?;
-        let desk = Rc::new(Desk::new(Engine::open(home.clone(), Moment::now())?));
-        let (listener, stop) = (
-            listen(home).map_err(failed)?,
-            stop_signal().map_err(failed)?,
-        );
-        tracing::info!(socket = %home.socket().display(), pid = std::process::id(), "serving");
-        ready();
-        run(home, &desk, listener, stop).await.map_err(|_| {
-            Refusal::unavailable("the daemon panicked", "The next one recovers from disk.")
-        })?;
-        let closed = desk.close_down();
-        tracing::info!("stopped");
-        // Whoever asked for the shutdown hears of it when the desk drops their connection.
-        drop(lock);
-        closed
+    let runtime = worker::runtime().map_err(failed)?;
+    let _context = runtime.enter();
+    // With a handler, a file size limit fails a write instead of killing the process.
+    let _too_large =
+        signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw())).map_err(failed)?;
+    let desk = Desk::new(Engine::open(home.clone(), Moment::now())?);
+    let office = Arc::new(Office {
+        desk,
+        shutdown: Default::default(),
+        mourners: Default::default(),
+    });
+    let (listener, stop) = (
+        listen(home).map_err(failed)?,
+        stop_signal().map_err(failed)?,
+    );
+    tracing::info!(socket = %home.socket().display(), pid = std::process::id(), "serving");
+    ready();
+
+    thread::scope(|scope| {
+        let (door, first) = Worker::new(&office);
+        let mut doors = vec![door];
+        for _ in 1..thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(MOST_WORKERS)
+        {
+            let ((door, worker), runtime) = (Worker::new(&office), worker::runtime()?);
+            scope.spawn(move || runtime.block_on(worker.work()));
+            doors.push(door);
+        }
+        runtime.block_on(async {
+            tokio::join!(accept(home, &office, listener, doors, stop), first.work())
+        });
+        Ok(())
     })
+    .map_err(failed)?;
+    let closed = office.desk.close_down();
+    tracing::info!("stopped");
+    // Whoever asked for the shutdown hears of it when the office drops their connection.
+    drop(lock);
+    closed
 }
 
-async fn run(
+/// Hands out connections and keeps time, until a shutdown.
+async fn accept(
     home: &Home,
-    desk: &Rc<Desk>,
+    office: &Office,
     listener: UnixListener,
+    doors: Vec<Door>,
     stop: impl Future<Output = ()>,
-) -> Result<(), JoinError> {
+) {
     let socket_identity = || {
         fs::metadata(home.socket())
             .ok()
             .map(|meta| (meta.dev(), meta.ino()))
     };
-    let (ours, mut connections) = (socket_identity(), JoinSet::new());
-    let mut housekeeping = tokio::time::interval(HOUSEKEEPING);
+    let (ours, desk) = (socket_identity(), &office.desk);
+    let (mut housekeeping, mut deadline) = (tokio::time::interval(HOUSEKEEPING), None);
     housekeeping.set_missed_tick_behavior(MissedTickBehavior::Delay);
     tokio::pin!(stop);
     loop {
-        let deadline = desk.next_deadline();
         tokio::select! {
             accepted = listener.accept() => match accepted {
-                Ok((stream, _)) => welcome(stream, desk, &mut connections),
+                Ok((stream, _)) => welcome(stream, &doors),
                 Err(error) => {
                     tracing::warn!(%error, "a connection could not be accepted");
                     sleep(Duration::from_millis(10)).await;
                 }
             },
-            Some(ended) = connections.join_next() => ended?,
-            () = sleep_until(deadline.unwrap_or_else(Instant::now).into()), if deadline.is_some() => desk.catch_up(),
-            () = desk.queued.notified() => {}
+            () = sleep_until(deadline.unwrap_or_else(Instant::now).into()), if deadline.is_some() => {
+                desk.catch_up();
+                deadline = desk.next_deadline();
+            }
+            () = desk.queued.notified() => deadline = desk.next_deadline(),
             _ = housekeeping.tick() => {
                 if socket_identity() != ours {
                     tracing::warn!("the socket was removed, so no client can reach this daemon");
@@ -104,7 +119,7 @@ async fn run(
                 }
                 desk.keep_house();
             }
-            () = desk.shutdown.notified() => break,
+            () = office.shutdown.notified() => break,
             () = &mut stop => break,
         }
     }
@@ -112,25 +127,22 @@ async fn run(
         let _ = fs::remove_file(home.socket());
     }
     while let Ok(Ok((stream, _))) = timeout(Duration::ZERO, listener.accept()).await {
-        welcome(stream, desk, &mut connections);
+        welcome(stream, &doors);
     }
-    drop(listener);
     desk.turn_waiters_away();
-    let drained = async {
-        while let Some(ended) = connections.join_next().await {
-            ended?;
-        }
-        Ok(())
-    };
-    timeout(GRACE, drained).await.unwrap_or(Ok(()))
 }
 
-fn welcome(stream: UnixStream, desk: &Rc<Desk>, connections: &mut JoinSet<()>) {
+/// A tie goes to the first worker, which is this thread.
+fn welcome(stream: UnixStream, doors: &[Door]) {
     if stream
         .peer_cred()
         .is_ok_and(|peer| peer.uid() == rustix::process::geteuid().as_raw())
+        && let (Ok(stream), Some(door)) = (
+            stream.into_std(),
+            doors.iter().min_by_key(|door| door.load()),
+        )
     {
-        connections.spawn_local(connection::serve(stream, desk.clone()));
+        door.admit(stream);
     }
 }
 

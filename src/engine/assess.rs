@@ -8,12 +8,12 @@ use serde::Deserialize;
 use serde::de::IntoDeserializer;
 
 use super::fit::Cost;
-use super::order::{self, required};
+use super::order::{self, Message, required};
 use super::record::{Action, UNDECLARED};
 use crate::money::Usd;
 use crate::policy::{Agent, Policy};
 use crate::prices::{Model, Quote, Unpriced};
-use crate::protocol::{Betas, Certainty, ErrorKind, Estimate, EstimateLine, Message, Refusal};
+use crate::protocol::{Betas, Certainty, ErrorKind, Estimate, EstimateLine, Refusal};
 use crate::providers::{self, Bound, Context, Malformed, Region, Request, Shape, Tier, Unreadable};
 use crate::text::nearest;
 
@@ -33,7 +33,7 @@ pub struct Call<'a> {
     message: &'a Message<'a>,
     agent_id: &'a str,
     agent: &'a Agent,
-    request: Request<'a>,
+    request: &'a Request<'a>,
     /// The span in which the call may run, and so whose prices it may meet.
     from: Timestamp,
     until: Timestamp,
@@ -47,7 +47,7 @@ impl<'a> Call<'a> {
         now: Timestamp,
         life: Duration,
     ) -> Result<Self, Refusal> {
-        let request = Request::parse(required(message.request, "request")?.get())?;
+        let request = required(message.request.as_ref(), "request")?;
         let agent = policy.agents.get(agent_id).unwrap_or(&NOBODY);
         let until = now.checked_add(life).unwrap_or(Timestamp::MAX);
         Ok(Self {
@@ -363,7 +363,8 @@ impl<'a> Call<'a> {
 }
 
 /// A request's worst case, line by line. The agent's rules have no say in it.
-pub fn estimate(policy: &Policy, message: &Message, now: Timestamp) -> Result<Estimate, Refusal> {
+pub fn estimate(policy: &Policy, line: &[u8]) -> Result<Estimate, Refusal> {
+    let (message, now) = (&Message::parse(line)?, Timestamp::now());
     let who = order::who(message)?;
     let call = Call::read(policy, message, &who.agent, now, order::ttl(message)?)?;
     let name = call.model_name()?;

@@ -9,8 +9,9 @@ use jiff::Timestamp;
 use super::record::{Record, repaired};
 use super::snapshot::Snapshot;
 use super::state::State;
-use crate::audit::{Break, Files, Link, Log, Walk, read_anchor};
+use crate::audit::{Break, Files, Link, Log, Syncer, Walk, read_anchor};
 use crate::home::Home;
+use crate::ledger::Account;
 use crate::policy::Audit;
 use crate::protocol::Refusal;
 
@@ -122,10 +123,6 @@ impl Journal {
         self.failure.clone().map_or(Ok(()), Err)
     }
 
-    pub fn committed(&self) -> u64 {
-        self.log.committed()
-    }
-
     /// Applies a record and adds it to the batch. Nobody may hear of it before a commit.
     pub fn write(&mut self, mut record: impl BorrowMut<Record>) -> Result<u64, Refusal> {
         let record = record.borrow_mut();
@@ -138,30 +135,27 @@ impl Journal {
         Ok(seq)
     }
 
-    /// Puts the batch on disk, as durably as the policy asks.
-    pub fn commit(&mut self) -> Result<(), Refusal> {
-        self.attempt(|journal| journal.log.commit(journal.settings.sync))?;
-        // The batch is safe by now, so a failure to roll refuses only what comes later.
+    /// Writes the batch. Replies must wait for the syncer, if the policy asks for one.
+    pub fn write_batch(&mut self) -> Result<Option<Syncer>, Refusal> {
+        let syncer = self.attempt(|journal| journal.log.write())?;
+        // Rolling syncs first, and the syncer will say how that went.
         if self.log.length() >= self.settings.segment_bytes
             && self.attempt(|journal| journal.log.roll()).is_ok()
         {
             let ledger = &self.state.ledger;
-            let entries = ledger.holds().len()
-                + ledger
-                    .accounts()
-                    .iter()
-                    .map(|a| a.balance_count())
-                    .sum::<usize>();
-            if self.log.head().seq - self.saved >= entries as u64 * RECORDS_PER_ENTRY_SAVED {
+            let balances: usize = ledger.accounts().iter().map(Account::balance_count).sum();
+            if self.log.head().seq - self.saved
+                >= (ledger.holds().len() + balances) as u64 * RECORDS_PER_ENTRY_SAVED
+            {
                 self.save();
             }
         }
-        Ok(())
+        Ok(self.settings.sync.then_some(syncer))
     }
 
-    /// Commits and syncs, whatever the policy asks.
+    /// Writes and syncs, whatever the policy asks.
     pub fn sync(&mut self) -> Result<(), Refusal> {
-        self.attempt(|journal| journal.log.commit(true))
+        self.attempt(|journal| journal.log.write()?.sync())
     }
 
     pub fn close(&mut self) -> Result<(), Refusal> {
@@ -170,7 +164,7 @@ impl Journal {
 
     /// Reads the log's files, with every record so far in them.
     pub fn read<T>(&mut self, read: impl FnOnce(&Files) -> io::Result<T>) -> Result<T, Refusal> {
-        self.commit()?;
+        drop(self.attempt(|journal| journal.log.write())?);
         Files::of(self.log.path())
             .and_then(|files| read(&files))
             .map_err(|why| {
@@ -190,16 +184,21 @@ impl Journal {
         }
     }
 
-    fn attempt(&mut self, step: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<(), Refusal> {
+    fn attempt<T>(&mut self, step: impl FnOnce(&mut Self) -> io::Result<T>) -> Result<T, Refusal> {
         self.healthy()?;
-        if let Err(error) = step(self) {
+        step(self).map_err(|error| self.fail(&error))
+    }
+
+    pub fn fail(&mut self, error: &io::Error) -> Refusal {
+        let failure = self.failure.get_or_insert_with(|| {
             tracing::error!(%error, "the log cannot be written, so every call is refused");
-            self.failure = Some(Refusal::unavailable(
+            self.log.abandon(error, self.settings.sync);
+            Refusal::unavailable(
                 format!("{} cannot be written: {error}", self.log.path().display()),
                 "Mend that, then run `paveo shutdown`; the next daemon recovers from disk.",
-            ));
-        }
-        self.healthy()
+            )
+        });
+        failure.clone()
     }
 }
 

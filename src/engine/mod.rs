@@ -22,6 +22,7 @@ mod verify;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -39,6 +40,7 @@ use self::journal::{Journal, OpenError};
 use self::record::{Decision, Record};
 use self::reload::{PolicyFile, Trouble};
 use self::secret::Secret;
+use crate::audit::Syncer;
 use crate::home::Home;
 use crate::policy::Policy;
 use crate::prices::Table;
@@ -69,7 +71,8 @@ pub struct Engine {
     /// The last good policy.
     policy: Option<Arc<Policy>>,
     trouble: Option<Trouble>,
-    warnings: Vec<String>,
+    warnings: Arc<[String]>,
+    edition: u64,
     elapsed: Instant,
     /// When each hold's time is up, soonest first.
     expiries: BinaryHeap<Reverse<(Instant, u64)>>,
@@ -101,7 +104,8 @@ impl Engine {
             policy_file: PolicyFile::new(&home),
             policy: None,
             trouble: None,
-            warnings: Vec::new(),
+            warnings: Arc::default(),
+            edition: 0,
             elapsed: now.elapsed,
             journal,
             secret,
@@ -111,7 +115,7 @@ impl Engine {
         engine.commit().map(|()| engine)
     }
 
-    /// Catches up with the time and the policy file. Comes before every order.
+    /// Catches up with the time and the policy file. Comes before every batch of orders.
     pub fn advance(&mut self, now: Moment) {
         self.elapsed = now.elapsed;
         self.journal.set_time(now.wall);
@@ -148,30 +152,27 @@ impl Engine {
         Reader {
             policy: self.usable_policy().cloned(),
             secret: self.secret,
-            now: self.journal.now(),
+            edition: self.edition,
         }
     }
 
     fn usable_policy(&self) -> Result<&Arc<Policy>, Refusal> {
-        self.journal.healthy()?;
         usable(self.policy.as_ref(), self.trouble.as_ref())
     }
 
-    /// Whether a check was read under a policy that has since changed, and must be read again.
-    pub fn is_outdated(&self, check: &Check) -> bool {
-        !self
-            .usable_policy()
-            .is_ok_and(|policy| Arc::ptr_eq(policy, &check.policy))
+    /// Counts changes of policy. An order from a reader of another edition must be read again.
+    pub fn edition(&self) -> u64 {
+        self.edition
     }
 
     /// Carries out an order at once. A check that may wait goes to [`admit`](Self::admit).
-    pub fn execute(&mut self, order: Order) -> Reply {
+    pub fn execute(&mut self, order: &Order) -> Reply {
         let reply = match order {
-            Order::Check(check) => Ok(self.admit_now(&check)),
-            Order::Price(check, estimate) => Ok(self.foresee(&check, estimate)),
-            Order::Settle(id, receipt) => self.settle(id, &receipt),
-            Order::Release(id) => self.release(id),
-            Order::Grant(grant) => self.grant(&grant),
+            Order::Check(check) => Ok(self.admit_now(check)),
+            Order::Price(check, estimate) => Ok(self.foresee(check, estimate.clone())),
+            Order::Settle(id, receipt) => self.settle(*id, receipt),
+            Order::Release(id) => self.release(*id),
+            Order::Grant(grant) => self.grant(grant),
             Order::Status => Ok(Reply::Status(Box::new(self.status()))),
             Order::Stop => self
                 .journal
@@ -194,24 +195,22 @@ impl Engine {
         Ok(Reply::Done { ok: true })
     }
 
-    /// The number of the last record, committed or not.
-    pub fn seq(&self) -> u64 {
-        self.journal.head().seq
+    /// Writes the batch. Its replies must wait for the syncer, which needs no engine.
+    pub fn write_batch(&mut self) -> Result<Option<Syncer>, Refusal> {
+        self.journal.write_batch()
     }
 
-    /// The number of the last record that a reply may rest on.
-    pub fn committed(&self) -> u64 {
-        self.journal.committed()
+    /// Takes the news that a syncer failed. Everything is refused from here on.
+    pub fn fail(&mut self, error: &io::Error) -> Refusal {
+        self.journal.fail(error)
     }
 
-    /// Why nothing more can be recorded, if that is so.
-    pub fn failure(&self) -> Option<Refusal> {
-        self.journal.healthy().err()
-    }
-
-    /// Puts the batch on disk. On failure, its replies must be replaced by the refusal.
+    /// Puts the batch on disk, as durably as the policy asks.
     pub fn commit(&mut self) -> Result<(), Refusal> {
-        self.journal.commit()
+        let syncer = self.write_batch()?;
+        syncer
+            .map_or(Ok(()), Syncer::sync)
+            .map_err(|error| self.fail(&error))
     }
 
     /// For about once a second: bounds what `audit.sync: false` can lose.
@@ -226,18 +225,14 @@ impl Engine {
     }
 
     /// What every command should tell its user.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
+    pub fn warnings(&self) -> Arc<[String]> {
+        self.warnings.clone()
     }
 
     fn renew_warnings(&mut self) {
-        let faults = [
-            self.trouble.as_ref().map(Trouble::warning),
-            self.failure().map(|failure| failure.message.clone()),
-        ];
-        self.warnings = faults
+        let trouble = self.trouble.as_ref().map(Trouble::warning);
+        self.warnings = trouble
             .into_iter()
-            .flatten()
             .chain(self.table.staleness(self.journal.now()))
             .collect();
     }

@@ -5,20 +5,24 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::value::RawValue;
 
-use super::assess::{Assessed, Call};
+use super::assess::{Assessed, Call, estimate};
 use super::record::ReservationId;
 use super::secret::Secret;
 use crate::ledger::{Bucket, LONGEST_NAME_BYTES, Name, Who};
 use crate::money::Usd;
 use crate::policy::Policy;
-use crate::protocol::{Estimate, Fitted, Message, Op, Refusal, Reply};
-use crate::providers::{self, Fit, Receipt};
+use crate::protocol::{self, Estimate, Fitted, Op, Refusal, Reply};
+use crate::providers::{self, Fit, Receipt, Request};
 
 /// Longer than the hour that a provider lets one call run.
 const DEFAULT_TTL: Duration = Duration::from_secs(3900);
 const LONGEST_SECONDS: f64 = 30.0 * 86_400.0;
+
+/// With its request parsed in the same pass as the rest.
+pub type Message<'a> = protocol::Message<'a, Request<'a>>;
 
 pub enum Order {
     Check(Box<Check>),
@@ -34,8 +38,6 @@ pub enum Order {
 }
 
 pub struct Check {
-    /// The policy that it was assessed under.
-    pub(super) policy: Arc<Policy>,
     pub(super) who: Who,
     pub(super) assessed: Assessed,
     pub(super) ttl: Duration,
@@ -52,7 +54,7 @@ impl Check {
             return reply;
         };
         let body = || {
-            let body = required(Message::parse(line)?.request, "request")?;
+            let body = body_in(line)?;
             let Some(Fitted {
                 output_cap,
                 pinned_tier,
@@ -95,24 +97,27 @@ pub struct Grant {
 pub struct Reader {
     pub(super) policy: Result<Arc<Policy>, Refusal>,
     pub(super) secret: Secret,
-    pub(super) now: jiff::Timestamp,
+    pub edition: u64,
 }
 
 impl Reader {
     /// Returns the message's `id` as well.
     pub fn read(&self, line: &[u8]) -> (Option<Box<RawValue>>, Result<Order, Refusal>) {
         match Message::parse(line) {
-            Ok(message) => (message.id.map(ToOwned::to_owned), self.order(&message)),
-            Err(refusal) => (Message::id_of(line).map(ToOwned::to_owned), Err(refusal)),
+            Ok(message) => (
+                message.id.map(ToOwned::to_owned),
+                self.order(&message, line),
+            ),
+            Err(refusal) => (protocol::id_of(line).map(ToOwned::to_owned), Err(refusal)),
         }
     }
 
-    fn order(&self, message: &Message) -> Result<Order, Refusal> {
+    fn order(&self, message: &Message, line: &[u8]) -> Result<Order, Refusal> {
         Ok(match message.op {
-            Op::Check => Order::Check(self.check(message)?),
+            Op::Check => Order::Check(self.check(message, line)?),
             Op::Price => {
-                let check = self.check(message)?;
-                let estimate = super::estimate(&check.policy, message, self.now)?;
+                let check = self.check(message, line)?;
+                let estimate = estimate(&*self.policy.clone()?, line)?;
                 Order::Price(check, Box::new(estimate))
             }
             Op::Settle => {
@@ -133,13 +138,13 @@ impl Reader {
         })
     }
 
-    fn check(&self, message: &Message) -> Result<Box<Check>, Refusal> {
+    fn check(&self, message: &Message, line: &[u8]) -> Result<Box<Check>, Refusal> {
         let (policy, who) = (self.policy.clone()?, who(message)?);
         let (ttl, wait) = (
             ttl(message)?,
             seconds(message.wait, "wait")?.unwrap_or_default(),
         );
-        let call = Call::read(&policy, message, &who.agent, self.now, ttl + wait)?;
+        let call = Call::read(&policy, message, &who.agent, Timestamp::now(), ttl + wait)?;
         let retry_digest = message
             .key
             .as_ref()
@@ -157,12 +162,11 @@ impl Reader {
                 self.secret.digest(
                     names
                         .into_iter()
-                        .chain([fit, message.request.map_or("", RawValue::get)]),
+                        .chain([fit, body_in(line).map_or("", RawValue::get)]),
                 )
             });
         let assessed = call.assess()?;
         Ok(Box::new(Check {
-            policy,
             who,
             assessed,
             ttl,
@@ -171,6 +175,11 @@ impl Reader {
             fit: message.fit == Some(true),
         }))
     }
+}
+
+/// The request as it was spelt, for the few checks that need it so.
+fn body_in(line: &[u8]) -> Result<&RawValue, Refusal> {
+    required(protocol::Message::parse(line)?.request, "request")
 }
 
 pub fn who(message: &Message) -> Result<Who, Refusal> {

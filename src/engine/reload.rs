@@ -168,6 +168,7 @@ impl Engine {
             &self.table,
         );
         self.trouble = chosen.trouble;
+        self.edition += 1;
         if let Some(policy) = chosen.policy {
             let source = if chosen.built_in {
                 starters::BUILT_IN.as_bytes()

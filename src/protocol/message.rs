@@ -9,14 +9,13 @@ use crate::money::Usd;
 
 pub const LARGEST_MESSAGE_BYTES: usize = 128 << 20;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Op {
     Check,
     Settle,
     Release,
     Price,
-    #[default]
     Status,
     Stop,
     Resume,
@@ -27,9 +26,9 @@ pub enum Op {
 
 /// Fields are named as the command line's flags are.
 #[skip_serializing_none]
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Message<'a> {
+pub struct Message<'a, Body = &'a RawValue> {
     pub op: Op,
     /// Echoed in the reply.
     #[serde(borrow)]
@@ -48,8 +47,7 @@ pub struct Message<'a> {
     pub budget: Option<Text>,
     pub usd: Option<Usd>,
     pub all: Option<bool>,
-    #[serde(borrow)]
-    pub request: Option<&'a RawValue>,
+    pub request: Option<Body>,
     #[serde(borrow)]
     pub response: Option<&'a RawValue>,
 }
@@ -79,50 +77,71 @@ impl Betas {
     }
 }
 
-impl<'a> Message<'a> {
+impl<'a, Body: Deserialize<'a>> Message<'a, Body> {
+    pub fn parse(line: &'a [u8]) -> Result<Self, Refusal> {
+        let unreadable =
+            |fault: &str| Refusal::config(format!("the message cannot be read: {fault}"), "");
+        if line.strip_suffix(b"\n").unwrap_or(line).len() > LARGEST_MESSAGE_BYTES {
+            return Err(Message::too_large());
+        }
+        let line = simdutf8::basic::from_utf8(line).map_err(|_| unreadable("it is not UTF-8"))?;
+        let line = line.trim_start_matches('\u{feff}').trim_ascii_start();
+        if !line.starts_with('{') {
+            return Err(unreadable("it is not a JSON object on one line"));
+        }
+        serde_json::from_str(line).map_err(|error| {
+            let text = error.to_string();
+            match text.rsplit_once(", expected ") {
+                // serde quotes what it found before saying what it expected, and that may be payload.
+                Some((_, expected)) => unreadable(&format!("expected {expected}")),
+                None if text.starts_with("recursion limit") => {
+                    unreadable("it is nested too deep (128 levels)")
+                }
+                None if error.is_eof() => unreadable("it is cut short"),
+                None => unreadable(&text),
+            }
+        })
+    }
+}
+
+/// The `id` of a line that is JSON but not a message.
+pub fn id_of(line: &[u8]) -> Option<&RawValue> {
+    #[derive(Deserialize)]
+    struct Labelled<'a> {
+        #[serde(borrow)]
+        id: &'a RawValue,
+    }
+    serde_json::from_slice::<Labelled>(line)
+        .ok()
+        .map(|labelled| labelled.id)
+}
+
+impl Message<'_> {
     pub fn new(op: Op) -> Self {
         Self {
             op,
-            ..Self::default()
+            id: None,
+            agent: None,
+            principal: None,
+            session: None,
+            shape: None,
+            model: None,
+            beta: None,
+            key: None,
+            ttl: None,
+            wait: None,
+            fit: None,
+            reservation_id: None,
+            budget: None,
+            usd: None,
+            all: None,
+            request: None,
+            response: None,
         }
-    }
-
-    pub fn parse(line: &'a [u8]) -> Result<Self, Refusal> {
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-        if line.trim_ascii_start().first() != Some(&b'{') {
-            return Err(Refusal::config(
-                "the message is not a JSON object",
-                "Send one JSON object a line.",
-            ));
-        }
-        serde_json::from_slice(line).map_err(|error| {
-            // serde quotes what it found before saying what it expected, and that may be payload.
-            let text = error.to_string();
-            let fault = match text.rsplit_once(", expected ") {
-                Some((_, expected)) => format!("expected {expected}"),
-                None => text,
-            };
-            Refusal::config(
-                format!("the message cannot be read: {fault}"),
-                "Send one JSON object a line.",
-            )
-        })
     }
 
     pub fn too_large() -> Refusal {
         Refusal::config("the message is over 128 MiB", "")
-    }
-
-    /// The `id` of a line that is JSON but not a message.
-    pub fn id_of(line: &'a [u8]) -> Option<&'a RawValue> {
-        #[derive(Deserialize)]
-        struct Labelled<'a> {
-            #[serde(borrow)]
-            id: &'a RawValue,
-        }
-        serde_json::from_slice::<Labelled>(line)
-            .ok()
-            .map(|labelled| labelled.id)
     }
 
     pub fn to_line(&self) -> Vec<u8> {

@@ -164,7 +164,7 @@ pub struct HoldStatus {
 }
 
 /// A request's worst case, with nothing held.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Estimate {
     pub model: CompactString,
     pub worst_case_usd: Usd,
@@ -176,7 +176,7 @@ pub struct Estimate {
     pub refusal: Option<Refusal>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EstimateLine {
     pub what: String,
     /// An allowance has an amount only.

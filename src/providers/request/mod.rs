@@ -57,7 +57,11 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn parse(body: &'a str) -> Result<Self, Malformed> {
-        match Json::parse(body)? {
+        Self::new(Json::parse(body)?)
+    }
+
+    fn new(root: Json<'a>) -> Result<Self, Malformed> {
+        match root {
             root @ Json::Object(_) => Ok(Self { root }),
             _ => Err(Malformed("the request is not a JSON object".into())),
         }
@@ -109,6 +113,12 @@ impl<'a> Request<'a> {
             Some(_) => Ok(walk.finish(output_cap)),
             None => Err(At::Root.malformed("asks for more output than can be counted")),
         }
+    }
+}
+
+impl<'de: 'a, 'a> serde::Deserialize<'de> for Request<'a> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(Json::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
 

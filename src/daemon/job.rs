@@ -1,0 +1,100 @@
+//! A message on its way to the desk, and its answer on the way back.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde_json::value::RawValue;
+use tokio::sync::mpsc::UnboundedSender;
+
+use crate::engine::{Engine, Order, Reader};
+use crate::protocol::{Refusal, Reply};
+
+pub struct Job {
+    line: Bytes,
+    id: Option<Box<RawValue>>,
+    pub order: Result<Order, Refusal>,
+    /// Of the reader that made the order.
+    edition: u64,
+    /// Closed when the client hangs up.
+    answer_to: UnboundedSender<Answer>,
+}
+
+impl Job {
+    pub fn read(reader: &Reader, line: Bytes, answer_to: UnboundedSender<Answer>) -> Self {
+        // A fault in reading one message refuses that message alone.
+        let (id, order) =
+            catch_unwind(AssertUnwindSafe(|| reader.read(&line))).unwrap_or_else(|_| {
+                let remedy = "This is a bug in paveo, and the daemon's stderr has the place.";
+                (
+                    None,
+                    Err(Refusal::unavailable("reading the message failed", remedy)),
+                )
+            });
+        Self {
+            line,
+            id,
+            order,
+            edition: reader.edition,
+            answer_to,
+        }
+    }
+
+    /// Reads the message again if the policy has changed since.
+    pub fn refresh(&mut self, engine: &Engine) {
+        if self.edition != engine.edition() {
+            *self = Self::read(&engine.reader(), self.line.clone(), self.answer_to.clone());
+        }
+    }
+
+    pub fn execute(&self, engine: &mut Engine) -> Reply {
+        match &self.order {
+            Ok(order) => engine.execute(order),
+            Err(refusal) => refusal.clone().into(),
+        }
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.answer_to.is_closed()
+    }
+}
+
+pub struct Answer {
+    job: Job,
+    reply: Reply,
+    warnings: Arc<[String]>,
+}
+
+impl Answer {
+    pub fn write(self, out: &mut Vec<u8>) {
+        let reply = match &self.job.order {
+            Ok(Order::Check(check)) => check.complete(&self.job.line, self.reply),
+            _ => self.reply,
+        };
+        reply.write(self.job.id.as_deref(), &self.warnings, out);
+    }
+}
+
+/// Replies that may not leave until their batch is on disk.
+#[derive(Default)]
+pub struct Outbox(Vec<(Job, Reply)>);
+
+impl Outbox {
+    pub fn push(&mut self, job: Job, reply: Reply) {
+        self.0.push((job, reply));
+    }
+
+    /// If the batch was lost, that is everyone's answer; but a daemon can always be shut down.
+    pub fn send(self, lost: Option<&Refusal>, warnings: &Arc<[String]>) {
+        for (job, reply) in self.0 {
+            let lost = lost.filter(|_| !matches!(job.order, Ok(Order::Shutdown)));
+            let reply = lost.map_or(reply, |refusal| refusal.clone().into());
+            // A client that has gone is owed nothing. Its hold, if it got one, expires.
+            let _ = job.answer_to.clone().send(Answer {
+                job,
+                reply,
+                warnings: warnings.clone(),
+            });
+        }
+    }
+}
