@@ -93,6 +93,13 @@ impl Log {
         &self.path
     }
 
+    /// Whether its path still leads to the file being written.
+    pub fn is_in_place(&self) -> bool {
+        let identity = |meta: fs::Metadata| (meta.dev(), meta.ino());
+        let there = fs::metadata(&self.path).map(identity).ok();
+        there.is_some() && there == self.file.metadata().map(identity).ok()
+    }
+
     /// The last record appended, written or not.
     pub fn head(&self) -> Link {
         self.head

@@ -30,6 +30,10 @@ pub struct Snapshot<'a> {
 impl Snapshot<'_> {
     /// The log must be committed and synced.
     pub fn save(path: &Path, log: &Log, state: &State) -> io::Result<()> {
+        // A new home may stand where this one was, and would take the snapshot as its own.
+        if !log.is_in_place() {
+            return Err(io::Error::other("the log was moved or removed"));
+        }
         let files = Files::of(log.path())?.stamps()?;
         let snapshot = Snapshot {
             format: FORMAT,
