@@ -1,8 +1,8 @@
 //! The log and the state that it folds to, kept in step.
 
 use std::borrow::BorrowMut;
-use std::io;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use jiff::Timestamp;
 
@@ -208,14 +208,17 @@ pub fn witnesses(
     files: &Files,
     snapshot: Option<&Snapshot>,
 ) -> Result<Vec<(&'static str, Link)>, OpenError> {
-    // The secret is made just after the log, so it shows that there was one.
-    if files.0.is_empty() && home.secret().exists() {
-        return Err(OpenError::Damaged("it is gone".into()));
-    }
     let anchor = read_anchor(&home.log()).map_err(|why| match why.kind() {
         io::ErrorKind::InvalidData => OpenError::Damaged(why.to_string()),
         _ => why.into(),
     })?;
+    // Only the anchor can show that a log ends with a rolled segment, or with an empty file.
+    let ends_in_a_record = fs::metadata(home.log()).is_ok_and(|meta| meta.len() > 0);
+    let is_gone = files.0.is_empty() || (anchor.is_none() && !ends_in_a_record);
+    // The secret is made just after the log and its anchor, so it shows that they were there.
+    if is_gone && home.secret().exists() {
+        return Err(OpenError::Damaged("it is gone".into()));
+    }
     let anchor = anchor.map(|link| ("its anchor", link));
     Ok(anchor
         .into_iter()
