@@ -8,7 +8,7 @@ use std::io;
 use jiff::Timestamp;
 
 use super::journal::Journal;
-use super::record::{Decision, Enactment, InForce, Record};
+use super::record::{Decision, Enactment, InForce, Record, repaired};
 use crate::audit::{Files, Link, Walk, first_line};
 use crate::ledger::{Account, Budget, Enacted};
 use crate::money::Usd;
@@ -39,6 +39,9 @@ impl Tally {
         for account in &mut self.0 {
             if record.ts >= account.window.from {
                 account.count_from(seq);
+            } else if record.reason.as_deref() == Some(repaired::CLOCK) {
+                // Whatever their times say, the records so far came before the window.
+                *account = Account::empty(account.budget.clone(), account.window, u64::MAX);
             }
             if let Some((hold, who, cost, replaces)) = &closing {
                 account.charge(*hold, who, Usd::ZERO, *cost, *replaces);
