@@ -12,6 +12,7 @@ use super::order::Check;
 use super::record::{Decision, Record, ReservationId};
 use crate::ledger::{Bucket, Name, Standing, Who};
 use crate::money::Usd;
+use crate::prices::stem;
 use crate::protocol::{Admitted, ErrorKind, Estimate, Refusal, Reply, Shortfall};
 
 /// The balances that waiting calls are short of. A later call that waits queues behind them.
@@ -77,11 +78,8 @@ impl Engine {
             ));
         }
         let cost = check.assessed.cost.as_ref().map_err(Clone::clone)?;
-        if let Some(model) = cost
-            .models
-            .iter()
-            .find(|model| state.suspended.contains(*model))
-        {
+        let is_called = |suspended: &&Name| cost.models.iter().any(|m| stem(m) == stem(suspended));
+        if let Some(model) = state.suspended.iter().find(is_called) {
             let message = format!(
                 "{model} is suspended, because a call to it was billed for more than paveo had bounded"
             );

@@ -12,7 +12,7 @@ use super::order::{self, Message, required};
 use super::record::{Action, UNDECLARED};
 use crate::money::Usd;
 use crate::policy::{Agent, Policy};
-use crate::prices::{Model, Quote, Unpriced};
+use crate::prices::{Model, Quote, Unpriced, stem};
 use crate::protocol::{Betas, Certainty, ErrorKind, Estimate, EstimateLine, Refusal};
 use crate::providers::{self, Bound, Context, Malformed, Region, Request, Shape, Tier, Unreadable};
 use crate::text::nearest;
@@ -243,7 +243,7 @@ impl<'a> Call<'a> {
             .agent
             .deny_models
             .iter()
-            .any(|glob| glob.matches(name) || glob.matches(known))
+            .any(|glob| glob.matches(name) || glob.matches(stem(name)))
         {
             let message = format!("agent `{agent}` is denied the model {known}");
             return Err(denied(

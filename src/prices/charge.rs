@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::sheet::{FEES, INPUTS, MILLION};
-use super::table::undated;
+use super::table::stem;
 use super::{Card, Model, Period, Prices, Terms};
 use crate::money::Usd;
 use crate::providers::{Class, Pass, Region, Shape, Tier, Usage};
@@ -88,10 +88,6 @@ impl Prices {
             None => Some(requested),
         }
     }
-}
-
-fn stem(name: &str) -> &str {
-    undated(name).unwrap_or(name)
 }
 
 /// The card of `tier`, or failing that of the next one down, but never below the standard one.

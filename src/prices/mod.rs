@@ -19,5 +19,5 @@ pub use import::{BadSource, Imported, Source, import};
 pub use overlay::{Declared, Prices, undercuts};
 pub use quote::{Line, Quote, Unpriced};
 pub use sheet::{Card, FEES, Period, Sheet, class_name};
-pub use table::{BadTable, Model, Table};
+pub use table::{BadTable, Model, Table, stem};
 pub use terms::{BadTerms, Terms, tier_name};

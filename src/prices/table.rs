@@ -232,6 +232,11 @@ pub(super) fn is_id(name: &str) -> bool {
     (1..=LONGEST_ID).contains(&name.len()) && name.bytes().all(allowed)
 }
 
+/// What a model and its dated snapshots have in common.
+pub fn stem(name: &str) -> &str {
+    undated(name).unwrap_or(name)
+}
+
 /// `name` without the date that ends it.
 pub(super) fn undated(name: &str) -> Option<&str> {
     ["-20##-##-##", "-20######", "@20######"]
