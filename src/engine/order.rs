@@ -14,7 +14,7 @@ use super::secret::Secret;
 use crate::ledger::{Bucket, LONGEST_NAME_BYTES, Name, Who};
 use crate::money::Usd;
 use crate::policy::Policy;
-use crate::protocol::{self, Estimate, Fitted, Op, Refusal, Reply};
+use crate::protocol::{self, Betas, Estimate, Fitted, Op, Refusal, Reply};
 use crate::providers::{self, Fit, Receipt, Request};
 
 /// Longer than the hour that a provider lets one call run.
@@ -156,14 +156,14 @@ impl Reader {
                     who.principal.as_ref(),
                     who.session.as_ref(),
                     message.model.as_ref(),
+                    message.shape.as_ref(),
                 ];
                 let names = names.map(|name| name.map_or("", Name::as_str));
                 let fit = if message.fit == Some(true) { "fit" } else { "" };
-                self.secret.digest(
-                    names
-                        .into_iter()
-                        .chain([fit, body_in(line).map_or("", RawValue::get)]),
-                )
+                let body = body_in(line).map_or("", RawValue::get);
+                let betas = message.beta.iter().flat_map(Betas::flags);
+                self.secret
+                    .digest(names.into_iter().chain([fit, body]).chain(betas))
             });
         let assessed = call.assess()?;
         Ok(Box::new(Check {
