@@ -151,9 +151,9 @@ impl Message<'_> {
             .map_or(0, |body| body.get().len());
         let mut line = Vec::with_capacity(body + 512);
         serde_json::to_writer(&mut line, self).expect("a message is plain data");
-        // The body is valid JSON, so a newline in it is only layout.
+        // The body is valid JSON, so a line ending in it is only layout.
         let mut from = 0;
-        while let Some(at) = memchr::memchr(b'\n', &line[from..]) {
+        while let Some(at) = memchr::memchr2(b'\n', b'\r', &line[from..]) {
             from += at;
             line[from] = b' ';
         }
