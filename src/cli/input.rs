@@ -36,12 +36,16 @@ pub fn text<'a>(bytes: &'a [u8], what: &str) -> Result<std::borrow::Cow<'a, str>
 
 /// Checked here, where an error's line and column are still the file's own.
 pub fn request(text: &str) -> Result<&RawValue, Refusal> {
-    serde_json::from_str(text).map_err(|why| {
+    let request: &RawValue = serde_json::from_str(text).map_err(|why| {
         let fault = if why.is_eof() {
             "is cut short"
         } else {
             "is not JSON"
         };
         Refusal::config(format!("the request {fault}: {why}"), "")
-    })
+    })?;
+    if !request.get().starts_with('{') {
+        return Err(Refusal::config("the request is not a JSON object", ""));
+    }
+    Ok(request)
 }
