@@ -5,7 +5,7 @@ use compact_str::CompactString;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::output::Format;
+use super::output::{Format, pass_on_warnings};
 use crate::client;
 use crate::home::Home;
 use crate::money::Usd;
@@ -76,7 +76,7 @@ pub fn switch(home: &Home, op: Op, format: Format) -> Result<ExitCode> {
 }
 
 pub fn shutdown(home: &Home, format: Format) -> Result<ExitCode> {
-    let was_running = client::shut_down(home)?.is_some();
+    let was_running = client::shut_down(home)?.inspect(pass_on_warnings).is_some();
     let done = if was_running {
         "The daemon has stopped."
     } else {

@@ -158,7 +158,8 @@ impl Journal {
         self.attempt(|journal| journal.log.write()?.sync())
     }
 
-    pub fn close(&mut self) -> Result<(), Refusal> {
+    /// Syncs, and saves a snapshot.
+    pub fn checkpoint(&mut self) -> Result<(), Refusal> {
         self.sync().map(|()| self.save())
     }
 

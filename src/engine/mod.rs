@@ -221,7 +221,7 @@ impl Engine {
 
     /// Syncs, and saves a snapshot.
     pub fn close_down(&mut self) -> Result<(), Refusal> {
-        self.journal.close()
+        self.journal.checkpoint()
     }
 
     /// What every command should tell its user.

@@ -208,7 +208,9 @@ impl Engine {
             return Ok(());
         }
         tracing::info!(id = policy.id, hash = policy.hash, "policy in force");
-        enact(&mut self.journal, policy, built_in, Reckon::WhatChanged)
+        enact(&mut self.journal, policy, built_in, Reckon::WhatChanged)?;
+        // Commands that need no daemon learn the last good policy from the snapshot.
+        self.journal.checkpoint()
     }
 }
 

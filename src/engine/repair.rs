@@ -90,7 +90,7 @@ fn rebase(home: &Home, state: &State, now: Timestamp) -> Result<Repaired> {
     journal.rebase(now);
     journal.write(Record::repair(repaired::CLOCK, None))?;
     enact(&mut journal, &policy, built_in, Reckon::Everything)?;
-    journal.close()?;
+    journal.checkpoint()?;
     Ok(Repaired::Clock { was })
 }
 
