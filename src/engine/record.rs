@@ -104,6 +104,8 @@ pub mod repaired {
     pub const TORN_TAIL: &str = "torn_tail";
     pub const DAMAGED_LOG: &str = "damaged_log";
     pub const CLOCK: &str = "clock";
+    /// Carries a suspension over to a new chain.
+    pub const STILL_SUSPENDED: &str = "still_suspended";
 }
 
 /// The fields up to `usage_by_class` are on every record, as in Python paveo's log. Those

@@ -106,26 +106,8 @@ fn open_new_chain(
         .ok()
         .flatten()
         .filter(|anchor| snapshot.as_ref().is_none_or(|s| s.head.seq <= anchor.seq));
-    let (mut last_policy, mut stopped) =
-        snapshot.map_or((None, false), |s| (s.state.policy.clone(), s.state.stopped));
-    salvage(files, |line| {
-        match line.and_then(|line| line.decode::<Record>().ok()) {
-            Some(Record {
-                policy: Some(enactment),
-                ..
-            }) => last_policy = Some(enactment.in_force),
-            Some(Record {
-                decision: Decision::Stop,
-                ..
-            }) => stopped = true,
-            Some(Record {
-                decision: Decision::Resume,
-                ..
-            }) => stopped = false,
-            _ => {}
-        }
-    })?;
-    let (policy, built_in) = policy_of(home, last_policy.as_ref())?;
+    let last = last_orders(files, snapshot)?;
+    let (policy, built_in) = policy_of(home, last.policy.as_ref())?;
     let (tally, whole_since) = intact_ending(files, seen, &policy, now)?;
     let budgets = tally.0.into_iter().map(|mut account| {
         account.count_from(0);
@@ -149,12 +131,33 @@ fn open_new_chain(
     journal.set_time(now);
     journal.write(Record::repair(repaired::DAMAGED_LOG, Some(kept.into())))?;
     journal.write(policy_record(&policy, built_in, budgets))?;
-    if stopped {
+    if last.stopped {
         journal.write(Record::of(Decision::Stop))?;
+    }
+    for model in last.suspended {
+        journal.write(Record {
+            suspends: Some(model),
+            ..Record::repair(repaired::STILL_SUSPENDED, None)
+        })?;
     }
     journal.sync()?;
     swap_in(home, files, &new_log, kept).context("the new chain cannot be put in place")?;
     Ok(exhausted)
+}
+
+/// The policy, stop and suspensions that the snapshot and the readable records after it show.
+/// The rest of the state that it returns means nothing.
+fn last_orders(files: &Files, snapshot: Option<Snapshot>) -> Result<State> {
+    let (saved, mut state) = snapshot.map_or_else(Default::default, |snapshot| {
+        (snapshot.head.seq, snapshot.state.into_owned())
+    });
+    salvage(files, |line| {
+        let unsaved = line.filter(|line| line.link.seq > saved);
+        if let Some(record) = unsaved.and_then(|line| line.decode().ok()) {
+            state.obey(&record);
+        }
+    })?;
+    Ok(state)
 }
 
 /// What the log's unbroken ending shows, and the time of its first record if it reaches `seen`.

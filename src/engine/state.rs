@@ -68,6 +68,7 @@ impl State {
 
     fn try_apply(&mut self, seq: u64, record: &Record) -> Option<()> {
         self.clock = record.ts;
+        self.obey(record);
         match record.decision {
             Decision::Allow if record.reservation_id.is_some() => {
                 self.ledger.hold(
@@ -84,13 +85,8 @@ impl State {
                 if let Some(digest) = closed.and_then(|hold| hold.ticket.retry_digest) {
                     self.retries.remove(&digest);
                 }
-                self.suspended.extend(record.suspends.clone());
             }
-            Decision::Policy => {
-                let enactment = record.policy.clone()?;
-                self.ledger.enact(enactment.budgets)?;
-                self.policy = Some(enactment.in_force);
-            }
+            Decision::Policy => self.ledger.enact(record.policy.as_ref()?.budgets.clone())?,
             Decision::Period => self
                 .ledger
                 .turn(record.budget.as_ref()?, record.window?, seq)?,
@@ -103,17 +99,28 @@ impl State {
                 self.ledger
                     .grant(record.budget.as_ref()?, bucket, record.granted_usd?)?;
             }
+            Decision::Repair if record.reason.as_deref() == Some(repaired::DAMAGED_LOG) => {
+                self.history_starts = Some(record.ts);
+            }
+            Decision::Repair | Decision::Stop | Decision::Resume => {}
+        }
+        Some(())
+    }
+
+    /// The part of a record that needs no record before it, and so outlives damage to the log.
+    pub fn obey(&mut self, record: &Record) {
+        self.suspended.extend(record.suspends.clone());
+        if let Some(enactment) = &record.policy {
+            self.policy = Some(enactment.in_force.clone());
+        }
+        match record.decision {
             Decision::Stop => self.stopped = true,
             Decision::Resume => {
                 self.stopped = false;
                 self.suspended.clear();
             }
-            Decision::Repair if record.reason.as_deref() == Some(repaired::DAMAGED_LOG) => {
-                self.history_starts = Some(record.ts);
-            }
-            Decision::Repair => {}
+            _ => {}
         }
-        Some(())
     }
 }
 
