@@ -38,7 +38,7 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: &str) -> Result<Self, (Option<Position>, String)> {
-        let text = join_surrogates(text).into_owned();
+        let text = respell_json(text).into_owned();
         let read = || {
             let root = serde_yaml::from_str(&text)?;
             Retrace {
@@ -72,19 +72,25 @@ fn position(error: &serde_yaml::Error) -> Option<Position> {
     })
 }
 
-/// JSON is YAML, except that it escapes an emoji as two surrogates.
-fn join_surrogates(text: &str) -> Cow<'_, str> {
-    if !(text.contains("\\ud") || text.contains("\\uD"))
-        || serde_json::from_str::<IgnoredAny>(text).is_err()
-    {
+/// JSON is YAML, but for a few spellings. They are rewritten without moving anything to another line.
+fn respell_json(text: &str) -> Cow<'_, str> {
+    if serde_json::from_str::<IgnoredAny>(text).is_err() {
         return text.into();
     }
-    let escapes = Regex::new(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|\\\\")
-        .expect("a valid pattern");
-    escapes.replace_all(text, |found: &Captures| {
+    let pattern = r"(?x)
+        \\\\                                         # not the start of an escape
+        | (?<char> \\u[dD][89abAB][[:xdigit:]]{2} \\u[[:xdigit:]]{4}
+            | [\x7f-\x9f\u2028\u2029\ufffe\uffff] )  # what YAML forbids or takes for a line's end
+        | (?<gap> [\r\n][\r\n\t\ ]* ) (?<colon> :? ) # a key and its colon share a line
+        | \t";
+    let spellings = Regex::new(pattern).expect("a valid pattern");
+    spellings.replace_all(text, |found: &Captures| {
+        if let Some(gap) = found.name("gap") {
+            return found["colon"].to_owned() + &gap.as_str().replace('\t', " ");
+        }
         match serde_json::from_str::<char>(&format!("\"{}\"", &found[0])) {
-            Ok(joined) if !joined.is_ascii() => format!("\\U{:08x}", u32::from(joined)),
-            _ => found[0].to_owned(),
+            Ok(joined) if found.name("char").is_some() => format!("\\U{:08x}", u32::from(joined)),
+            _ => found[0].replace('\t', " "),
         }
     })
 }
