@@ -41,11 +41,11 @@ pub struct ReleaseArgs {
 pub fn run(home: &Home, Args { id, print }: Args) -> Result<ExitCode> {
     let bytes = input::bytes("response")?;
     let text = input::text(&bytes, "response")?;
-    // A saved stream is not JSON, so it crosses the socket as a string.
+    // A saved stream is not JSON, and `null` would read as no response, so both go as strings.
     let quoted;
-    let response: &RawValue = match serde_json::from_str(&text) {
-        Ok(json) => json,
-        Err(_) => {
+    let response = match serde_json::from_str::<Option<&RawValue>>(&text) {
+        Ok(Some(json)) => json,
+        _ => {
             quoted = to_raw_value(&text)?;
             &quoted
         }
