@@ -47,8 +47,7 @@ impl Document {
             }
             .deserialize(serde_yaml::Deserializer::from_str(&text))
         };
-        let root =
-            read().map_err(|error: serde_yaml::Error| (position(&error), error.to_string()))?;
+        let root = read().map_err(|error| explain(&error, &text))?;
         Ok(Self { text, root })
     }
 
@@ -70,6 +69,25 @@ fn position(error: &serde_yaml::Error) -> Option<Position> {
         line: at.line(),
         column: at.column(),
     })
+}
+
+/// The parser's own words, with the likely cause if it is one that they do not name.
+fn explain(error: &serde_yaml::Error, text: &str) -> (Option<Position>, String) {
+    let at = position(error);
+    let slip = |(line, number): (&str, usize)| {
+        let content = line.trim_start_matches(' ');
+        let cause = match content.as_bytes() {
+            [b'\t', ..] => "is indented with a tab, so use spaces",
+            [b'`', b'`', b'`', ..] => "is a Markdown fence, so remove it",
+            [b'/', b'/', ..] => "is not a comment, since those start with `#`",
+            _ if content.contains('\u{a0}') => "has a no-break space, so type a plain one",
+            _ => return None,
+        };
+        Some(format!("; line {number} {cause}"))
+    };
+    let read = text.lines().zip(1..=at.map_or(0, |at| at.line));
+    let hint = read.filter_map(slip).last().unwrap_or_default();
+    (at, format!("{error}{hint}"))
 }
 
 /// JSON is YAML, but for a few spellings. They are rewritten without moving anything to another line.
