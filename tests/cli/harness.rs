@@ -51,6 +51,18 @@ pub fn used(cents: u64) -> Value {
     json!({"usage": {"prompt_tokens": 1, "completion_tokens": cents}})
 }
 
+/// The socket's message for [`costing`], with more fields.
+pub fn checking(cents: u64, mut fields: Value) -> Value {
+    fields["op"] = "check".into();
+    fields["request"] = costing(cents);
+    fields
+}
+
+/// The socket's message that settles an admission with [`used`].
+pub fn settling(admitted: &Value, cents: u64) -> Value {
+    json!({"op": "settle", "reservation_id": admitted["reservation_id"], "response": used(cents)})
+}
+
 pub fn usd(amount: &Value) -> Usd {
     amount
         .as_str()
@@ -96,6 +108,13 @@ impl Home {
         )))
     }
 
+    /// As [`with_budget`](Self::with_budget), with a log that rolls every few records.
+    pub fn rolling(limit: &str) -> Self {
+        let home = Self::with_budget(limit);
+        home.append("policy.yaml", "audit: {segment_bytes: 4096}\n");
+        home
+    }
+
     pub fn folder(&self) -> PathBuf {
         self.root.path().join("home")
     }
@@ -106,6 +125,15 @@ impl Home {
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn append(&self, name: &str, content: impl AsRef<[u8]>) {
+        let file = fs::File::options().append(true).open(self.path(name));
+        file.unwrap().write_all(content.as_ref()).unwrap();
+    }
+
+    pub fn remove(&self, name: &str) {
+        fs::remove_file(self.path(name)).unwrap();
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -203,6 +231,10 @@ impl Home {
             .collect()
     }
 
+    pub fn last_record(&self) -> Value {
+        self.records().pop().unwrap()
+    }
+
     /// Starts the daemon if need be.
     pub fn connect(&self) -> Socket {
         let connect = || UnixStream::connect(self.path("paveo.sock"));
@@ -289,6 +321,18 @@ impl Run {
         self
     }
 
+    /// Asserts the exit code, and that stderr is one sentence, warnings aside, that names `cause`.
+    #[track_caller]
+    pub fn refuses(self, code: i32, cause: &str) -> Self {
+        let lines = self.stderr.lines();
+        let said: Vec<_> = lines.filter(|line| !line.contains("warning:")).collect();
+        assert!(
+            matches!(said[..], [sentence] if sentence.contains(cause)),
+            "not one sentence with `{cause}` in {self:#?}"
+        );
+        self.exits(code)
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|why| panic!("{why} in {self:#?}"))
@@ -308,10 +352,17 @@ pub struct Socket(pub BufReader<UnixStream>);
 
 impl Socket {
     pub fn send(&mut self, message: &Value) {
-        self.0
-            .get_mut()
-            .write_all(format!("{message}\n").as_bytes())
-            .unwrap();
+        self.write(format!("{message}\n"));
+    }
+
+    pub fn write(&mut self, bytes: impl AsRef<[u8]>) {
+        self.0.get_mut().write_all(bytes.as_ref()).unwrap();
+    }
+
+    /// Closes the sending half only, as `socat` does at the end of its input.
+    pub fn finish(&self) {
+        let sending = std::net::Shutdown::Write;
+        self.0.get_ref().shutdown(sending).unwrap();
     }
 
     #[track_caller]

@@ -3,6 +3,21 @@
 #![allow(clippy::unwrap_used)]
 
 mod budgets;
+mod clock;
+mod costs;
+mod daemon;
+mod fitting;
 mod harness;
+mod holds;
+mod input;
+mod model;
+mod policy;
 mod price_oracle;
 mod prices;
+mod privacy;
+mod recovery;
+mod rig;
+mod rules;
+mod traffic;
+mod verify;
+mod waiting;

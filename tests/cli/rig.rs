@@ -1,0 +1,100 @@
+//! The engine in this process, on a clock that the test turns.
+
+use std::time::{Duration, Instant};
+
+use jiff::SignedDuration;
+use paveo::engine::{Engine, Moment, Repaired};
+use paveo::protocol::Reply;
+use serde_json::{Value, json};
+
+use crate::harness::{Home, checking, settling};
+
+const START: &str = "2031-03-04T10:20:00Z";
+/// Stands in for the embedded price table, which would take most of each restart to read.
+const TABLE: &str = r#"{"paveo_prices":1,"date":"2999-01-01","sources":[]}
+[["m"],{"shape":"openai","periods":[{"cards":[{"usd":{"input":"1","output":"1"}}]}]}]"#;
+
+pub struct Rig {
+    engine: Option<Engine>,
+    pub home: Home,
+    pub now: Moment,
+}
+
+impl Rig {
+    pub fn new(policy: &str) -> Self {
+        let home = Home::with_policy(policy);
+        home.write("prices.jsonl", TABLE);
+        Self {
+            engine: None,
+            home,
+            now: Moment {
+                wall: START.parse().unwrap(),
+                elapsed: Instant::now(),
+            },
+        }
+    }
+
+    fn files(&self) -> paveo::home::Home {
+        paveo::home::Home::find(Some(&self.home.folder())).unwrap()
+    }
+
+    /// Answers as the socket would, first recovering from disk if the engine is down.
+    pub fn ask(&mut self, message: &Value) -> Value {
+        let (files, now) = (self.files(), self.now);
+        let open = || Engine::open(files, now).unwrap();
+        let engine = self.engine.get_or_insert_with(open);
+        engine.advance(now);
+        let (_, order) = engine.reader().read(message.to_string().as_bytes());
+        let reply = order.map_or_else(Reply::from, |order| engine.execute(&order));
+        engine.commit().unwrap();
+        serde_json::to_value(reply).unwrap()
+    }
+
+    pub fn status(&mut self) -> Value {
+        self.ask(&json!({"op": "status"}))
+    }
+
+    /// What the first budget has left.
+    pub fn left(&mut self) -> Value {
+        self.status()["budgets"][0]["left_usd"].take()
+    }
+
+    #[track_caller]
+    pub fn spend(&mut self, cents: u64) {
+        let admitted = self.ask(&checking(cents, json!({})));
+        let settled = self.ask(&settling(&admitted, cents));
+        assert_eq!(settled["decision"], "settle", "{admitted}");
+    }
+
+    pub fn pass(&mut self, seconds: u32) {
+        self.now.elapsed += Duration::from_secs(seconds.into());
+        self.set_clock(seconds.into());
+    }
+
+    /// Moves the wall clock alone.
+    pub fn set_clock(&mut self, by_seconds: i64) {
+        self.now.wall += SignedDuration::from_secs(by_seconds);
+    }
+
+    pub fn edit(&mut self, policy: &str) {
+        // File times are coarser than a test's edits, so each edit also changes the length.
+        let padding = self.home.read("policy.yaml").len() + 1;
+        let padded = format!("{:#<padding$}", format!("{policy}\n"));
+        self.home.write("policy.yaml", padded);
+    }
+
+    pub fn crash(&mut self) {
+        self.engine = None;
+    }
+
+    pub fn shut_down(&mut self) {
+        if let Some(mut engine) = self.engine.take() {
+            engine.close_down().unwrap();
+        }
+    }
+
+    pub fn repair(&mut self) -> Repaired {
+        self.crash();
+        paveo::engine::repair(&self.files(), self.now.wall).unwrap()
+    }
+}
