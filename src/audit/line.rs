@@ -118,6 +118,7 @@ impl<'a> Line<'a> {
         if canonical::split(bytes, &mut fields).is_none() {
             return Err("the line is not a record in canonical JSON");
         }
+        // Searched from the end, where these keys sort.
         let field = |key: &str| fields.iter().rev().find(|field| field.key == key);
         let seq = field("seq").and_then(|seq| seq.value.parse::<u64>().ok());
         let seq = seq.filter(|&seq| seq > 0).ok_or("the record has no seq")?;

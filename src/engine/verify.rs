@@ -56,9 +56,10 @@ fn within_ceilings(state: &State, record: &Record) -> Result<bool, String> {
             account.budget.id
         ));
     }
-    let (Decision::Allow, Some(amount), Some(who)) =
-        (record.decision, record.estimated_cost_usd, record.who())
-    else {
+    let amount = record
+        .estimated_cost_usd
+        .filter(|_| record.decision == Decision::Allow);
+    let Some((amount, who)) = amount.and_then(|amount| Some((amount, record.who()?))) else {
         return Ok(false);
     };
     match state.ledger.tightest(&who) {
