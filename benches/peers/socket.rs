@@ -102,7 +102,8 @@ fn evalsha(socket: &Path, script: &str) -> Result<String> {
 }
 
 fn repeat(message: String, granted: &'static [u8]) -> impl Script {
-    move |reply: &[u8]| {
-        (reply.is_empty() || reply.starts_with(granted)).then(|| message.clone().into_bytes())
+    move |reply: &[u8], next: &mut Vec<u8>| {
+        (reply.is_empty() || reply.starts_with(granted))
+            .then(|| next.extend_from_slice(message.as_bytes()))
     }
 }

@@ -1,7 +1,7 @@
 //! `paveo verify` beside Python paveo's, on a log of checks and settles.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -11,7 +11,7 @@ use crate::bench::{Home, in_turns, python, request, time};
 use crate::load::{Script, drive};
 
 pub fn run() -> Result<()> {
-    for records in [100_000, 1_000_000] {
+    for records in [100_000, 500_000] {
         let home = Home::new()?;
         drive(
             &home.path("paveo.sock"),
@@ -32,7 +32,14 @@ pub fn run() -> Result<()> {
         let mut commands = [home.paveo(&["verify"]), python("python_paveo.py")?];
         commands[0].arg(&whole);
         commands[1].arg("verify").arg(&whole);
-        let [ours, theirs] = in_turns(3, |contender| time(&mut commands[contender], None))?;
+        let [ours, theirs] = in_turns(3, |contender| {
+            // Into the page cache, which may have dropped it during the other's turn.
+            io::copy(
+                &mut io::BufReader::new(File::open(&whole)?),
+                &mut io::sink(),
+            )?;
+            time(&mut commands[contender], None)
+        })?;
         println!(
             "  {records:>7} records: {:.0} MB/s in {:.1} MB, {:.1}x Python paveo ({:.0} MB/s)",
             megabytes / ours,
@@ -49,13 +56,14 @@ fn check_then_settle(bytes: usize) -> impl Script {
         "{}\n",
         json!({"op": "check", "principal": "customer-1042", "request": request(bytes)})
     );
-    move |reply: &[u8]| {
+    let usage = json!({"input_tokens": 61, "cache_read_input_tokens": 130, "output_tokens": 212});
+    move |reply: &[u8], next: &mut Vec<u8>| {
         let reply: Value = serde_json::from_slice(reply).unwrap_or_default();
-        let usage =
-            json!({"input_tokens": 61, "cache_read_input_tokens": 130, "output_tokens": 212});
+        let settle =
+            json!({"op": "settle", "reservation_id": reply["reservation_id"], "response": usage});
         match reply["decision"].as_str() {
-            Some("allow") => Some(format!("{}\n", json!({"op": "settle", "reservation_id": reply["reservation_id"], "response": usage})).into()),
-            Some("settle") | None => Some(check.clone().into()),
+            Some("allow") => writeln!(next, "{settle}").ok(),
+            Some("settle") | None => next.write_all(check.as_bytes()).ok(),
             Some(_) => None,
         }
     }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
-use tokio::sync::mpsc::{self, UnboundedSender};
+use tokio::sync::mpsc;
 
-use super::job::{Answer, Job};
+use super::job::{Answer, AnswerTo, Job};
 use super::lines::{KEPT_BUFFER_BYTES, Lines};
 use super::worker::Bench;
 use crate::engine::Order;
@@ -52,7 +52,7 @@ struct Connection {
 
 impl Connection {
     async fn converse(&mut self, bench: &Bench) -> io::Result<()> {
-        let (answer_to, mut answered) = mpsc::unbounded_channel::<Answer>();
+        let (answer_to, mut answered) = mpsc::unbounded_channel::<Box<Answer>>();
         let (mut answers, mut out) = (Vec::new(), Vec::new());
         while self.unanswered > 0 || !(self.lines.ended || self.shut_down) {
             tokio::select! {
@@ -84,11 +84,7 @@ impl Connection {
         Ok(())
     }
 
-    async fn submit(
-        &mut self,
-        bench: &Bench,
-        answer_to: &UnboundedSender<Answer>,
-    ) -> io::Result<()> {
+    async fn submit(&mut self, bench: &Bench, answer_to: &AnswerTo) -> io::Result<()> {
         for line in self
             .lines
             .by_ref()
@@ -106,7 +102,7 @@ impl Connection {
     }
 }
 
-async fn read(bench: &Bench, line: Bytes, answer_to: UnboundedSender<Answer>) -> io::Result<Job> {
+async fn read(bench: &Bench, line: Bytes, answer_to: AnswerTo) -> io::Result<Job> {
     if line.len() <= LONGEST_INLINE_BYTES {
         return Ok(Job::read(&bench.reader.borrow(), line, answer_to));
     }

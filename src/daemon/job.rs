@@ -10,6 +10,9 @@ use tokio::sync::mpsc::UnboundedSender;
 use crate::engine::{Engine, Order, Reader};
 use crate::protocol::{Refusal, Reply};
 
+/// Boxed, since a channel allocates room for 32 at a time and each connection has one.
+pub type AnswerTo = UnboundedSender<Box<Answer>>;
+
 pub struct Job {
     line: Bytes,
     id: Option<Box<RawValue>>,
@@ -17,11 +20,11 @@ pub struct Job {
     /// Of the reader that made the order.
     edition: u64,
     /// Closed when the client hangs up.
-    answer_to: UnboundedSender<Answer>,
+    answer_to: AnswerTo,
 }
 
 impl Job {
-    pub fn read(reader: &Reader, line: Bytes, answer_to: UnboundedSender<Answer>) -> Self {
+    pub fn read(reader: &Reader, line: Bytes, answer_to: AnswerTo) -> Self {
         // A fault in reading one message refuses that message alone.
         let (id, order) =
             catch_unwind(AssertUnwindSafe(|| reader.read(&line))).unwrap_or_else(|_| {
@@ -90,11 +93,11 @@ impl Outbox {
             let lost = lost.filter(|_| !matches!(job.order, Ok(Order::Shutdown)));
             let reply = lost.map_or(reply, |refusal| refusal.clone().into());
             // A client that has gone is owed nothing. Its hold, if it got one, expires.
-            let _ = job.answer_to.clone().send(Answer {
+            let _ = job.answer_to.clone().send(Box::new(Answer {
                 job,
                 reply,
                 warnings: warnings.clone(),
-            });
+            }));
         }
     }
 }
