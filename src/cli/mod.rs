@@ -11,6 +11,7 @@ mod price_rates;
 mod price_update;
 mod repair;
 mod serve;
+mod service;
 mod settle;
 mod status;
 mod verify;
@@ -69,6 +70,8 @@ enum Command {
     Grant(control::GrantArgs),
     /// Run the daemon in the foreground
     Serve(serve::Args),
+    /// Have systemd or launchd keep the daemon running
+    Service(service::Args),
     /// Stop the daemon
     Shutdown(output::Format),
     /// Open a new chain after damage to the log, or re-base it after a wrong clock
@@ -113,6 +116,7 @@ impl Command {
             Self::Resume(format) => control::switch(home, Op::Resume, format),
             Self::Grant(args) => control::grant(home, args),
             Self::Serve(args) => serve::run(home, args),
+            Self::Service(args) => service::run(home, args),
             Self::Shutdown(format) => control::shutdown(home, format),
             Self::Repair(format) => repair::run(home, format),
         }

@@ -23,13 +23,25 @@ pub fn repo(path: &str) -> PathBuf {
 pub fn python(test: &str) -> Option<Command> {
     let python = std::env::var_os("PAVEO_TEST_PYTHON");
     if python.is_none() {
-        // Straight to the stream, which the test runner does not capture.
-        let _ = writeln!(
-            std::io::stderr(),
-            "skipped {test}: PAVEO_TEST_PYTHON is not set"
-        );
+        skip(test, "PAVEO_TEST_PYTHON is not set");
     }
     python.map(Command::new)
+}
+
+/// Where a program is on PATH, or `None` after saying that `test` is skipped.
+pub fn installed(program: &str, test: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut places = std::env::split_paths(&path).map(|folder| folder.join(program));
+    let found = places.find(|place| place.is_file());
+    if found.is_none() {
+        skip(test, &format!("{program} is not installed"));
+    }
+    found
+}
+
+fn skip(test: &str, why: &str) {
+    // Straight to the stream, which the test runner does not capture.
+    let _ = writeln!(std::io::stderr(), "skipped {test}: {why}");
 }
 
 /// A policy in which agent `default` may use any model. `flat` costs a cent an output token.
