@@ -18,6 +18,7 @@ mod privacy;
 mod recovery;
 mod rig;
 mod rules;
+mod schema;
 mod service;
 mod traffic;
 mod verify;
