@@ -7,6 +7,7 @@ mod clock;
 mod costs;
 mod daemon;
 mod fitting;
+mod generated;
 mod harness;
 mod holds;
 mod input;

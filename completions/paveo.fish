@@ -1,0 +1,178 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_paveo_global_optspecs
+    string join \n home= h/help V/version
+end
+
+function __fish_paveo_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_paveo_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_paveo_using_subcommand
+    set -l cmd (__fish_paveo_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c paveo -n "__fish_paveo_needs_command" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_needs_command" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_needs_command" -s V -l version -d 'Print version'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "check" -d 'Ask whether a request may be sent, and hold its worst-case cost'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "settle" -d 'Charge a hold with what its response used'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "release" -d 'Give back a hold whose request never left'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "price" -d 'Show a model\'s rates or a request\'s worst case, or update the price table'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "status" -d 'Show budgets, open holds, and the policy and prices in force'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "verify" -d 'Check the log\'s chain, and that no admission passed a ceiling'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "policy" -d 'Work with policy files'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "init" -d 'Write a policy to start from'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "stop" -d 'Refuse every call until `resume`'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "resume" -d 'Lift `stop`, and every model\'s suspension'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "grant" -d 'Top up a budget for its current period'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "serve" -d 'Run the daemon in the foreground'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "service" -d 'Have systemd or launchd keep the daemon running'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "shutdown" -d 'Stop the daemon'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "repair" -d 'Open a new chain after damage to the log, or re-base it after a wrong clock'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l principal -d 'The user or customer that it is made for' -r
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l session -d 'The conversation or job that it is part of' -r
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l shape -d 'The API that the request is for, if it cannot be inferred' -r -f -a "anthropic\t'Anthropic Messages'
+openai\t'OpenAI Chat Completions, and the providers compatible with it'
+responses\t'OpenAI Responses'
+embeddings\t'OpenAI embeddings'
+gemini\t'Gemini generateContent, in REST or SDK spelling'
+generic\t'Any JSON body, for a model that the policy prices'"
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l model -d 'The model, for a body that names none; or PROVIDER/MODEL for a compatible provider' -r
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l beta -d 'The beta flags that its headers will carry' -r
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l key -d 'A retry with the same key and body gets the first answer, while its hold is open' -r
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l ttl -d 'Charge the whole hold if it is not settled in this time [default: 3900]' -r
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l wait -d 'Queue this long if the call would fit once the holds in flight settle' -r
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l print -d 'Print only this field of the reply, without quotes; nothing on a refusal' -r
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l fit -d 'Lower the output cap to fit the budget; send the reply\'s `request` instead of your own'
+complete -c paveo -n "__fish_paveo_using_subcommand check" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c paveo -n "__fish_paveo_using_subcommand settle" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand settle" -l print -d 'Print only this field of the reply, without quotes; nothing on a refusal' -r
+complete -c paveo -n "__fish_paveo_using_subcommand settle" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand release" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand release" -l print -d 'Print only this field of the reply, without quotes; nothing on a refusal' -r
+complete -c paveo -n "__fish_paveo_using_subcommand release" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
+complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l principal -d 'The user or customer that it is made for' -r
+complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l session -d 'The conversation or job that it is part of' -r
+complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l shape -d 'The API that the request is for, if it cannot be inferred' -r -f -a "anthropic\t'Anthropic Messages'
+openai\t'OpenAI Chat Completions, and the providers compatible with it'
+responses\t'OpenAI Responses'
+embeddings\t'OpenAI embeddings'
+gemini\t'Gemini generateContent, in REST or SDK spelling'
+generic\t'Any JSON body, for a model that the policy prices'"
+complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l model -d 'The model, for a body that names none; or PROVIDER/MODEL for a compatible provider' -r
+complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l beta -d 'The beta flags that its headers will carry' -r
+complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -a "update" -d 'Replace the price table with a newer one, and show what changed'
+complete -c paveo -n "__fish_paveo_using_subcommand price; and __fish_seen_subcommand_from update" -l output -d 'Write the table here, and leave the one in use as it is' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand price; and __fish_seen_subcommand_from update" -l timeout -d 'Give up on a URL after this long' -r
+complete -c paveo -n "__fish_paveo_using_subcommand price; and __fish_seen_subcommand_from update" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand price; and __fish_seen_subcommand_from update" -l dry-run -d 'Show the differences and change nothing'
+complete -c paveo -n "__fish_paveo_using_subcommand price; and __fish_seen_subcommand_from update" -l prune -d 'Drop the models that no source prices, which are otherwise kept'
+complete -c paveo -n "__fish_paveo_using_subcommand price; and __fish_seen_subcommand_from update" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand price; and __fish_seen_subcommand_from update" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand status" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand status" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand status" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand verify" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand verify" -l head -d 'A record\'s hash that you kept elsewhere; the chain must hold it' -r
+complete -c paveo -n "__fish_paveo_using_subcommand verify" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand verify" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand policy; and not __fish_seen_subcommand_from lint help" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand policy; and not __fish_seen_subcommand_from lint help" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand policy; and not __fish_seen_subcommand_from lint help" -f -a "lint" -d 'Report every error and warning in a policy'
+complete -c paveo -n "__fish_paveo_using_subcommand policy; and not __fish_seen_subcommand_from lint help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subcommand_from lint" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subcommand_from lint" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subcommand_from lint" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subcommand_from help" -f -a "lint" -d 'Report every error and warning in a policy'
+complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c paveo -n "__fish_paveo_using_subcommand init" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand init" -l starter -d 'The commented policy to write' -r -f -a "default\t''
+team\t''"
+complete -c paveo -n "__fish_paveo_using_subcommand init" -l force -d 'Replace a policy that is already there'
+complete -c paveo -n "__fish_paveo_using_subcommand init" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand init" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand stop" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand stop" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand stop" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand resume" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand resume" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand resume" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand grant" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand grant" -l principal -d 'Whose balance, in a budget that is kept per principal' -r
+complete -c paveo -n "__fish_paveo_using_subcommand grant" -l session -d 'Whose balance, in a budget that is kept per session' -r
+complete -c paveo -n "__fish_paveo_using_subcommand grant" -l all -d 'Add that much to every principal\'s or session\'s balance'
+complete -c paveo -n "__fish_paveo_using_subcommand grant" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand grant" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand serve" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand serve" -l on-demand -d 'Detach, and report on stdout whether the start succeeded'
+complete -c paveo -n "__fish_paveo_using_subcommand serve" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and not __fish_seen_subcommand_from install uninstall print help" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand service; and not __fish_seen_subcommand_from install uninstall print help" -l manager -d 'The service manager [default: this platform\'s]' -r -f -a "systemd\t''
+launchd\t''"
+complete -c paveo -n "__fish_paveo_using_subcommand service; and not __fish_seen_subcommand_from install uninstall print help" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and not __fish_seen_subcommand_from install uninstall print help" -f -a "install" -d 'Serve this home now and at every login, in place of any earlier service'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and not __fish_seen_subcommand_from install uninstall print help" -f -a "uninstall" -d 'Stop and remove the service, and leave the home as it is'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and not __fish_seen_subcommand_from install uninstall print help" -f -a "print" -d 'Print the file that `install` would write, and change nothing'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and not __fish_seen_subcommand_from install uninstall print help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from install" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from install" -l manager -d 'The service manager [default: this platform\'s]' -r -f -a "systemd\t''
+launchd\t''"
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from install" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from install" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from uninstall" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from uninstall" -l manager -d 'The service manager [default: this platform\'s]' -r -f -a "systemd\t''
+launchd\t''"
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from uninstall" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from uninstall" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from print" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from print" -l manager -d 'The service manager [default: this platform\'s]' -r -f -a "systemd\t''
+launchd\t''"
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from print" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from print" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from help" -f -a "install" -d 'Serve this home now and at every login, in place of any earlier service'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from help" -f -a "uninstall" -d 'Stop and remove the service, and leave the home as it is'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from help" -f -a "print" -d 'Print the file that `install` would write, and change nothing'
+complete -c paveo -n "__fish_paveo_using_subcommand service; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c paveo -n "__fish_paveo_using_subcommand shutdown" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand shutdown" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand shutdown" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand repair" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand repair" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand repair" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "check" -d 'Ask whether a request may be sent, and hold its worst-case cost'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "settle" -d 'Charge a hold with what its response used'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "release" -d 'Give back a hold whose request never left'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "price" -d 'Show a model\'s rates or a request\'s worst case, or update the price table'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "status" -d 'Show budgets, open holds, and the policy and prices in force'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "verify" -d 'Check the log\'s chain, and that no admission passed a ceiling'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "policy" -d 'Work with policy files'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "init" -d 'Write a policy to start from'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "stop" -d 'Refuse every call until `resume`'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "resume" -d 'Lift `stop`, and every model\'s suspension'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "grant" -d 'Top up a budget for its current period'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "serve" -d 'Run the daemon in the foreground'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "service" -d 'Have systemd or launchd keep the daemon running'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "shutdown" -d 'Stop the daemon'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "repair" -d 'Open a new chain after damage to the log, or re-base it after a wrong clock'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and __fish_seen_subcommand_from policy" -f -a "lint" -d 'Report every error and warning in a policy'
