@@ -6,6 +6,7 @@ mod budgets;
 mod clock;
 mod costs;
 mod daemon;
+mod examples;
 mod fitting;
 mod generated;
 mod harness;
