@@ -195,10 +195,13 @@ impl Engine {
             ),
             retry_digest: check.retry_digest.clone(),
             fitted: plan.fitted,
+            recalled_tokens: cost.recalled.tokens,
             unmetered_usd: Some(cost.unmetered).filter(|usd| !usd.is_zero()),
             ..Record::about(Decision::Allow, &check.who)
         })?;
         self.expiries.push(Reverse((self.elapsed + check.ttl, seq)));
+        self.lessons
+            .extend(cost.recalled.lesson.map(|lesson| (seq, lesson)));
         Ok(seq)
     }
 

@@ -9,12 +9,15 @@ use serde::de::IntoDeserializer;
 
 use super::fit::Cost;
 use super::order::{self, Message, required};
+use super::recall::Recall;
 use super::record::{Action, UNDECLARED};
 use crate::money::Usd;
 use crate::policy::{Agent, Policy};
 use crate::prices::{Model, Quote, Unpriced, stem};
 use crate::protocol::{Betas, Certainty, ErrorKind, Estimate, EstimateLine, Refusal};
-use crate::providers::{self, Bound, Context, Malformed, Region, Request, Shape, Tier, Unreadable};
+use crate::providers::{
+    self, Bound, Context, Malformed, Recalled, Region, Request, Shape, Tier, Unreadable,
+};
 use crate::text::nearest;
 
 /// Lets a request be priced for an agent that the policy does not have.
@@ -37,6 +40,7 @@ pub struct Call<'a> {
     /// The span in which the call may run, and so whose prices it may meet.
     from: Timestamp,
     until: Timestamp,
+    recall: Option<&'a Recall>,
 }
 
 impl<'a> Call<'a> {
@@ -58,7 +62,13 @@ impl<'a> Call<'a> {
             request,
             from: now,
             until,
+            recall: None,
         })
+    }
+
+    /// Lets the counts of settled calls tighten its bound.
+    pub fn recalling(self, recall: Option<&'a Recall>) -> Self {
+        Self { recall, ..self }
     }
 
     /// Fails only for input that is no call at all. A refusal of the call is inside.
@@ -172,7 +182,7 @@ impl<'a> Call<'a> {
         };
         self.known_agent()?;
         rule(self.model_rule(name))?;
-        let (shape, mut bound) = self.bound(name)?;
+        let (shape, mut bound, recalled) = self.bound(name)?;
         bound
             .attempts
             .iter()
@@ -234,6 +244,7 @@ impl<'a> Call<'a> {
             may_fit,
             least_output: bound.least_output_cap,
             most_output,
+            recalled,
         })
     }
 
@@ -277,7 +288,7 @@ impl<'a> Call<'a> {
         ))
     }
 
-    fn bound(&self, name: &str) -> Result<(Shape, Bound), Refusal> {
+    fn bound(&self, name: &str) -> Result<(Shape, Bound, Recalled), Refusal> {
         let model = self
             .policy
             .prices
@@ -316,7 +327,10 @@ impl<'a> Call<'a> {
         if self.agent.regional && shape != Shape::Anthropic {
             bound.region = Some(Region::Regional);
         }
-        Ok((shape, bound))
+        let recalled = self.recall.map_or_else(Recalled::default, |recall| {
+            recall.tighten(self.agent_id, self.request, shape, &context, &mut bound)
+        });
+        Ok((shape, bound, recalled))
     }
 
     fn may_pass(&self, bound: &Bound, most: u64) -> bool {
@@ -364,11 +378,20 @@ impl<'a> Call<'a> {
 
 /// A request's worst case, line by line. The agent's rules have no say in it.
 pub fn estimate(policy: &Policy, line: &[u8]) -> Result<Estimate, Refusal> {
+    estimate_with(policy, line, None)
+}
+
+pub fn estimate_with(
+    policy: &Policy,
+    line: &[u8],
+    recall: Option<&Recall>,
+) -> Result<Estimate, Refusal> {
     let (message, now) = (&Message::parse(line)?, Timestamp::now());
     let who = order::who(message)?;
-    let call = Call::read(policy, message, &who.agent, now, order::ttl(message)?)?;
+    let call =
+        Call::read(policy, message, &who.agent, now, order::ttl(message)?)?.recalling(recall);
     let name = call.model_name()?;
-    let (_, mut bound) = call.bound(name)?;
+    let (_, mut bound, _) = call.bound(name)?;
     let assumed = call.assume_output(&mut bound) || !bound.unbounded.is_empty();
     let priced = policy
         .prices

@@ -4,7 +4,7 @@ use crate::ledger::Name;
 use crate::money::Usd;
 use crate::prices::Quote;
 use crate::protocol::{Certainty, Fitted};
-use crate::providers::Shape;
+use crate::providers::{Recalled, Shape};
 
 /// Fitting leaves room for a real answer while other calls are in flight.
 const ROOMY_OUTPUT_TOKENS: u64 = 16_384;
@@ -28,6 +28,7 @@ pub struct Cost {
     pub least_output: u64,
     /// The agent's limit, when fitting must lower the cap to it.
     pub most_output: Option<u64>,
+    pub recalled: Recalled,
 }
 
 pub struct Plan<'a> {

@@ -11,6 +11,7 @@ mod enact;
 mod fit;
 mod journal;
 mod order;
+mod recall;
 mod record;
 mod reload;
 mod repair;
@@ -37,6 +38,7 @@ pub use snapshot::saved_head;
 pub use verify::{Verified, verify};
 
 use self::journal::{Journal, OpenError};
+use self::recall::Recall;
 use self::record::{Decision, Record};
 use self::reload::{PolicyFile, Trouble};
 use self::secret::Secret;
@@ -45,6 +47,7 @@ use crate::home::Home;
 use crate::policy::Policy;
 use crate::prices::Table;
 use crate::protocol::{Refusal, Reply};
+use crate::providers::Lesson;
 
 /// Periods follow the wall clock, and durations a clock that cannot be set.
 #[derive(Clone, Copy)]
@@ -76,6 +79,9 @@ pub struct Engine {
     elapsed: Instant,
     /// When each hold's time is up, soonest first.
     expiries: BinaryHeap<Reverse<(Instant, u64)>>,
+    recall: Recall,
+    /// What settling each open hold will teach, by the number of its record.
+    lessons: foldhash::HashMap<u64, Lesson>,
 }
 
 impl Engine {
@@ -100,6 +106,8 @@ impl Engine {
         });
         let mut engine = Self {
             expiries: expiries.collect(),
+            recall: Recall::new().map_err(|why| cannot_open(why.into()))?,
+            lessons: Default::default(),
             table: load_table(&home)?,
             policy_file: PolicyFile::new(&home),
             policy: None,
@@ -152,6 +160,7 @@ impl Engine {
         Reader {
             policy: self.usable_policy().cloned(),
             secret: self.secret,
+            recall: self.recall.clone(),
             edition: self.edition,
         }
     }

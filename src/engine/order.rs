@@ -8,7 +8,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::value::RawValue;
 
-use super::assess::{Assessed, Call, estimate};
+use super::assess::{Assessed, Call, estimate_with};
+use super::recall::Recall;
 use super::record::ReservationId;
 use super::secret::Secret;
 use crate::ledger::{Bucket, LONGEST_NAME_BYTES, Name, Who};
@@ -97,6 +98,7 @@ pub struct Grant {
 pub struct Reader {
     pub(super) policy: Result<Arc<Policy>, Refusal>,
     pub(super) secret: Secret,
+    pub(super) recall: Recall,
     pub edition: u64,
 }
 
@@ -117,7 +119,7 @@ impl Reader {
             Op::Check => Order::Check(self.check(message, line)?),
             Op::Price => {
                 let check = self.check(message, line)?;
-                let estimate = estimate(&*self.policy.clone()?, line)?;
+                let estimate = estimate_with(&*self.policy.clone()?, line, Some(&self.recall))?;
                 Order::Price(check, Box::new(estimate))
             }
             Op::Settle => {
@@ -165,7 +167,7 @@ impl Reader {
                 self.secret
                     .digest(names.into_iter().chain([fit, body]).chain(betas))
             });
-        let assessed = call.assess()?;
+        let assessed = call.recalling(Some(&self.recall)).assess()?;
         Ok(Box::new(Check {
             who,
             assessed,

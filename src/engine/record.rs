@@ -136,6 +136,9 @@ pub struct Record {
     pub expires_at: Option<Timestamp>,
     pub retry_digest: Option<CompactString>,
     pub fitted: Option<Fitted>,
+    /// The count of an earlier call, which stood in for part of the input's bound.
+    #[serde(skip_deserializing)]
+    pub recalled_tokens: Option<u64>,
     /// The allowances for fees that no response reports, which are charged on top of its usage.
     pub unmetered_usd: Option<Usd>,
     /// What an earlier closing of the same hold charged.
@@ -227,6 +230,7 @@ impl Record {
         entry.field("principal", &self.principal);
         entry.field("rate_key", &self.rate_key);
         entry.field("reason", &self.reason);
+        entry.optional("recalled_tokens", &self.recalled_tokens);
         entry.optional("replaces_usd", &self.replaces_usd);
         entry.optional("reservation_id", &self.reservation_id);
         entry.optional("retry_digest", &self.retry_digest);

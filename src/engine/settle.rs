@@ -64,7 +64,14 @@ impl Engine {
             .outcome(found.hold.ticket.shape)
             .map_err(unreadable)?
         {
-            Outcome::Used(usage) => self.charge(&found.hold, &usage),
+            Outcome::Used(usage) => {
+                if let Some(lesson) = self.lessons.get(&id.seq) {
+                    let agent = &found.hold.who.agent;
+                    self.recall
+                        .learn(agent, lesson, &usage, receipt.response_id());
+                }
+                self.charge(&found.hold, &usage)
+            }
             Outcome::Unbilled => closing(&found.hold, Evidence::Unbilled),
             Outcome::Unfinished => closing(&found.hold, Evidence::UsageMissing),
         };
@@ -83,6 +90,7 @@ impl Engine {
             && deadline <= self.elapsed
         {
             self.expiries.pop();
+            self.lessons.remove(&seq);
             self.journal.expire(seq)?;
         }
         // Closed holds leave their deadlines behind, until those outnumber the rest.
@@ -119,6 +127,7 @@ impl Engine {
         Found { hold, closed }: Found,
         mut record: Record,
     ) -> Result<Reply, Refusal> {
+        self.lessons.remove(&hold.ticket.id.seq);
         let (seq, record) = match closed {
             Some((seq, earlier)) if Evidence::of(&earlier) >= Evidence::of(&record) => {
                 (seq, earlier)

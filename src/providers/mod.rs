@@ -9,5 +9,6 @@ mod usage;
 pub use bound::*;
 pub use json::{Json, Malformed};
 pub use request::{ALLOWANCES, Context, Fit, Request, Unreadable, fit, is_unmetered, model_id};
+pub use request::{Digest, DigestKey, Lesson, Recalled};
 pub use response::{BadResponse, Meter, Receipt};
 pub use usage::*;

@@ -17,6 +17,7 @@ mod policy;
 mod price_oracle;
 mod prices;
 mod privacy;
+mod recall;
 mod recovery;
 mod rig;
 mod rules;

@@ -8,12 +8,14 @@ mod anthropic;
 mod betas;
 mod chat;
 mod common;
+mod digest;
 mod embeddings;
 mod fit;
 mod gemini;
 mod generic;
 mod image;
 mod infer;
+mod prefix;
 mod responses;
 mod rule;
 #[cfg(test)]
@@ -23,7 +25,9 @@ mod walk;
 use wildmatch::WildMatch;
 
 pub use self::allowance::{ALLOWANCES, is_unmetered};
+pub use self::digest::{Digest, DigestKey};
 pub use self::fit::{Fit, fit};
+pub use self::prefix::{Lesson, Recalled};
 use self::rule::{Dialect, Groups, Hook};
 use self::walk::{At, Walk};
 use super::{Bound, Json, Malformed, Shape};

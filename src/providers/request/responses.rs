@@ -70,7 +70,7 @@ static REASONING: Rule = object! {
 
 pub static ITEMS: Rule = TextOr(&List(&ITEM));
 
-static ITEM: Rule = typed! {
+pub static ITEM: Rule = typed! {
     {
         id, status, call_id, caller, agent, created_by, provider_data,
         internal_chat_message_metadata_passthrough,
