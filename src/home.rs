@@ -77,6 +77,10 @@ impl Home {
         self.folder.join("secret")
     }
 
+    pub fn proxy_token(&self) -> PathBuf {
+        self.folder.join("proxy-token")
+    }
+
     pub fn prices(&self) -> PathBuf {
         self.folder.join("prices.jsonl")
     }

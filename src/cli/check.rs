@@ -1,7 +1,6 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::ValueEnum;
 use compact_str::CompactString;
 use serde_json::value::RawValue;
 
@@ -63,6 +62,9 @@ pub struct Call {
     /// The conversation or job that it is part of
     #[arg(long, env = "PAVEO_SESSION", value_name = "ID", hide_env_values = true)]
     session: Option<CompactString>,
+    /// The run whose budget it counts against; `paveo run` sets this
+    #[arg(long, env = "PAVEO_RUN", value_name = "ID", hide_env_values = true)]
+    run: Option<CompactString>,
     /// The API that the request is for, if it cannot be inferred
     #[arg(long)]
     shape: Option<Shape>,
@@ -80,9 +82,8 @@ impl Call {
             agent: self.agent,
             principal: self.principal,
             session: self.session,
-            shape: self
-                .shape
-                .and_then(|shape| Some(shape.to_possible_value()?.get_name().into())),
+            run: self.run,
+            shape: self.shape.map(|shape| shape.name().into()),
             model: self.model,
             beta: (!self.beta.is_empty()).then_some(Betas::List(self.beta)),
             request: Some(request),

@@ -9,7 +9,9 @@ mod output;
 mod price;
 mod price_rates;
 mod price_update;
+mod proxy;
 mod repair;
+mod run;
 mod serve;
 mod service;
 mod settle;
@@ -51,6 +53,10 @@ enum Command {
     Settle(settle::Args),
     /// Give back a hold whose request never left
     Release(settle::ReleaseArgs),
+    /// Run a command with a hard ceiling on what its model calls may spend
+    Run(run::Args),
+    /// Serve a loopback proxy that checks and settles each model call
+    Proxy(proxy::Args),
     /// Show a model's rates or a request's worst case, or update the price table
     Price(price::Args),
     /// Show budgets, open holds, and the policy and prices in force
@@ -107,6 +113,8 @@ impl Command {
             Self::Check(args) => check::run(home, args),
             Self::Settle(args) => settle::run(home, args),
             Self::Release(args) => settle::release(home, args),
+            Self::Run(args) => run::run(home, args),
+            Self::Proxy(args) => proxy::run(home, args),
             Self::Price(args) => price::run(home, args),
             Self::Status(args) => status::run(home, args),
             Self::Verify(args) => verify::run(home, args),
@@ -129,6 +137,7 @@ impl Command {
             | Self::Settle(settle::Args { print, .. })
             | Self::Release(settle::ReleaseArgs { print, .. }) => print.field.is_none(),
             Self::Serve(args) => args.on_demand,
+            Self::Run(_) => false,
             _ => std::env::args_os().any(|word| word == "--json"),
         }
     }

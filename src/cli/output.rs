@@ -121,6 +121,26 @@ pub fn warn(message: &str) {
     tell(&format!("warning: {message}"));
 }
 
+/// Shows a door's own warnings, and none of its libraries' tracing, which may hold a key.
+pub fn trace_as_warnings() {
+    use tracing_subscriber::prelude::*;
+    let ours =
+        tracing_subscriber::filter::Targets::new().with_target("paveo", tracing::Level::WARN);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_ansi(false)
+        .without_time()
+        .with_target(false)
+        .with_level(false);
+    let prefixed = tracing_subscriber::fmt::format::debug_fn(|out, _, value| {
+        write!(out, "paveo: warning: {}", printable(&format!("{value:?}")))
+    });
+    tracing_subscriber::registry()
+        .with(lines.fmt_fields(prefixed).log_internal_errors(false))
+        .with(ours)
+        .init();
+}
+
 pub fn tell(message: &str) {
     let _ =
         io::stderr().write_all(format!("paveo: {}\n", printable(message.trim_end())).as_bytes());

@@ -33,7 +33,7 @@ pub fn run(home: &Home, Args { on_demand }: Args) -> Result<ExitCode> {
         .log_internal_errors(false)
         .init();
     if on_demand {
-        rustix::process::setsid()?;
+        detach()?;
     }
     let lock = Lock::acquire(
         home,
@@ -52,6 +52,14 @@ pub fn run(home: &Home, Args { on_demand }: Args) -> Result<ExitCode> {
         };
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Leaves the client's terminal, and lets go of any pipe or lock that came down from its shell.
+#[expect(unsafe_code)]
+fn detach() -> io::Result<()> {
+    // SAFETY: there is one thread, and it has opened nothing yet, so nothing owns these.
+    unsafe { close_fds::close_open_fds(3, &[]) };
+    Ok(rustix::process::setsid().map(drop)?)
 }
 
 fn report_ready() -> io::Result<()> {

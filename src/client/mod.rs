@@ -1,5 +1,6 @@
 //! The client's end of the socket. It blocks: a command that asks once needs no runtime.
 
+mod link;
 mod start;
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
@@ -9,6 +10,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+pub use link::Link;
 pub use start::{Starting, open_lock};
 
 use crate::home::Home;
@@ -24,6 +26,8 @@ pub struct Client {
 /// A reply, as the daemon wrote it.
 pub struct Answer {
     pub line: String,
+    /// The number that a [`Link`] gave its message.
+    id: Option<u64>,
     pub warnings: Vec<String>,
     pub refusal: Option<Refusal>,
 }
@@ -75,24 +79,27 @@ pub fn no_answer(why: io::Error) -> Refusal {
         }
         _ => why.to_string(),
     };
-    Refusal::unavailable(
-        format!("the daemon gave no decision: {why}"),
-        "Ask again; with --key, a retry cannot hold twice.",
-    )
+    Refusal::no_answer(format!("the daemon gave no decision: {why}"))
 }
 
 impl Answer {
     pub fn parse(line: String) -> io::Result<Self> {
         #[derive(Deserialize)]
         struct Outline {
+            id: Option<u64>,
             error: Option<protocol::ErrorKind>,
             #[serde(default)]
             warnings: Vec<String>,
         }
-        let Outline { error, warnings } = serde_json::from_str(&line)?;
+        let Outline {
+            id,
+            error,
+            warnings,
+        } = serde_json::from_str(&line)?;
         let refusal = error.map(|_| serde_json::from_str(&line)).transpose()?;
         Ok(Self {
             line,
+            id,
             warnings,
             refusal,
         })

@@ -104,8 +104,7 @@ fn spawn(home: &Home, deadline: Instant) -> io::Result<Option<Refusal>> {
     if output.metadata()?.len() > LARGEST_OUTPUT_BYTES {
         output.set_len(0)?;
     }
-    // The daemon outlives this shell, so it keeps none of its pipes, locks or API keys.
-    close_fds::set_fds_cloexec_threadsafe(3, &[]);
+    // The daemon outlives this shell, so it gets none of its API keys.
     let needed =
         |name: &str| ["HOME", "TZDIR", "PAVEO_LOG"].contains(&name) || name.starts_with("XDG_");
     let mut daemon = Command::new(env::current_exe()?)

@@ -27,13 +27,13 @@ pub async fn serve(stream: std::os::unix::net::UnixStream, bench: Rc<Bench>) {
         stream,
         lines: Lines::default(),
         unanswered: 0,
+        attached: false,
         shut_down: false,
     };
     // A client that goes away is no fault of the daemon's.
     let _ = connection.converse(&bench).await;
-    if connection.unanswered > 0 {
-        // It may have been at the head of the queue.
-        bench.office.desk.catch_up();
+    if connection.unanswered > 0 || connection.attached {
+        bench.office.desk.see_off();
     }
     if connection.shut_down {
         if let Ok(mut mourners) = bench.office.mourners.lock() {
@@ -47,6 +47,8 @@ struct Connection {
     stream: UnixStream,
     lines: Lines,
     unanswered: usize,
+    /// It has asked for something that ends with it.
+    attached: bool,
     shut_down: bool,
 }
 
@@ -92,6 +94,7 @@ impl Connection {
         {
             let job = read(bench, line, answer_to.clone()).await?;
             self.shut_down |= matches!(job.order, Ok(Order::Shutdown));
+            self.attached |= job.attaches();
             self.unanswered += 1;
             bench
                 .jobs

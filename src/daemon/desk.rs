@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use tokio::sync::Notify;
 
+use super::attached::Attached;
 use super::job::{Job, Outbox};
 use super::queue::Queue;
 use crate::engine::{Engine, Moment, Order, Reader};
@@ -20,6 +21,7 @@ pub struct Desk {
 struct Inner {
     engine: Engine,
     queue: Queue,
+    attached: Attached,
 }
 
 impl Desk {
@@ -28,6 +30,7 @@ impl Desk {
             inner: Mutex::new(Inner {
                 engine,
                 queue: Queue::default(),
+                attached: Attached::default(),
             }),
             queued: Notify::new(),
         }
@@ -43,7 +46,11 @@ impl Desk {
     fn decide_and_commit(&self, jobs: impl Iterator<Item = Job>) -> Reader {
         let mut outbox = Outbox::default();
         let mut inner = self.lock();
-        let Inner { engine, queue } = &mut *inner;
+        let Inner {
+            engine,
+            queue,
+            attached,
+        } = &mut *inner;
         // Every job was sent before now, so this one look at the policy file serves them all.
         let now = Moment::now();
         engine.advance(now);
@@ -56,6 +63,9 @@ impl Desk {
                     }
                 }
                 _ => {
+                    if matches!(job.order, Ok(Order::Cancel)) {
+                        queue.withdraw(&job, &mut outbox);
+                    }
                     let mut reply = job.execute(engine);
                     if let Reply::Status(status) = &mut reply {
                         status.waiting = queue.len();
@@ -65,6 +75,9 @@ impl Desk {
             }
         }
         queue.serve(engine, now.elapsed, &mut outbox);
+        outbox
+            .iter()
+            .for_each(|(job, reply)| attached.note(job, reply));
         let (written, reader, warnings) =
             (engine.write_batch(), engine.reader(), engine.warnings());
         drop(inner);
@@ -81,8 +94,24 @@ impl Desk {
         self.serve(std::iter::empty())
     }
 
-    pub fn keep_house(&self) {
+    /// Does what a client's leaving calls for.
+    pub fn see_off(&self) {
+        // In a shutdown it is the daemon that hangs up, and doors settle with the next one.
+        if let Inner {
+            engine,
+            queue,
+            attached,
+        } = &mut *self.lock()
+            && !queue.is_closed()
+        {
+            engine.advance(Moment::now());
+            attached.close_orphans(engine);
+        }
         self.catch_up();
+    }
+
+    pub fn keep_house(&self) {
+        self.see_off();
         self.lock().engine.keep_house();
     }
 

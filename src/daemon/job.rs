@@ -20,7 +20,7 @@ pub struct Job {
     /// Of the reader that made the order.
     edition: u64,
     /// Closed when the client hangs up.
-    answer_to: AnswerTo,
+    pub answer_to: AnswerTo,
 }
 
 impl Job {
@@ -57,6 +57,24 @@ impl Job {
         }
     }
 
+    pub fn attaches(&self) -> bool {
+        match &self.order {
+            Ok(Order::Check(check)) => check.attach,
+            Ok(Order::Run { attach, .. }) => *attach,
+            _ => false,
+        }
+    }
+
+    /// Whether both came on one connection, with one `id`.
+    pub fn is_labelled_like(&self, other: &Self) -> bool {
+        let same_id = self
+            .id
+            .as_ref()
+            .zip(other.id.as_ref())
+            .is_some_and(|(a, b)| a.get() == b.get());
+        same_id && self.answer_to.same_channel(&other.answer_to)
+    }
+
     pub fn is_abandoned(&self) -> bool {
         self.answer_to.is_closed()
     }
@@ -85,6 +103,10 @@ pub struct Outbox(Vec<(Job, Reply)>);
 impl Outbox {
     pub fn push(&mut self, job: Job, reply: Reply) {
         self.0.push((job, reply));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &(Job, Reply)> {
+        self.0.iter()
     }
 
     /// If the batch was lost, that is everyone's answer; but a daemon can always be shut down.

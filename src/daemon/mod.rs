@@ -1,5 +1,6 @@
 //! The daemon: a Unix socket, a few worker threads, and one desk at which they decide.
 
+mod attached;
 mod connection;
 mod desk;
 mod job;
@@ -24,6 +25,7 @@ use self::desk::Desk;
 use self::worker::{Door, Office, Worker};
 use crate::engine::{Engine, Moment};
 use crate::home::Home;
+use crate::process::{allow_many_connections, stop_signal};
 use crate::protocol::Refusal;
 
 const HOUSEKEEPING: Duration = Duration::from_secs(1);
@@ -152,28 +154,4 @@ fn listen(home: &Home) -> io::Result<UnixListener> {
     let listener = home.with_socket(|path| UnixListener::bind(path))?;
     fs::set_permissions(home.socket(), Permissions::from_mode(0o600))?;
     Ok(listener)
-}
-
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-fn allow_many_connections() {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    /// macOS refuses more than this, whatever its hard limit says.
-    const ENOUGH_FILES: u64 = 10_240;
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    if current.is_some_and(|current| current < ENOUGH_FILES) {
-        let current = Some(maximum.map_or(ENOUGH_FILES, |maximum| maximum.min(ENOUGH_FILES)));
-        let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
-    }
 }

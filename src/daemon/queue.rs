@@ -55,6 +55,24 @@ impl Queue {
         }
     }
 
+    /// Answers the waiter that `cancel` names, if it is still here.
+    pub fn withdraw(&mut self, cancel: &Job, outbox: &mut Outbox) {
+        let place = self
+            .waiters
+            .iter()
+            .position(|(job, _)| job.is_labelled_like(cancel));
+        if let Some((job, _)) = place.and_then(|place| self.waiters.remove(place)) {
+            outbox.push(
+                job,
+                Refusal::config("the call was cancelled while it waited", "").into(),
+            );
+        }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closed
+    }
+
     /// From now on, a call that would have to wait is turned away.
     pub fn close(&mut self) {
         self.closed = true;
@@ -74,13 +92,8 @@ impl Queue {
             Ok(Order::Check(check)) => engine.admit(check, Patience::RanOut),
             _ => Some(job.execute(engine)),
         };
-        let turned_away = || {
-            Refusal::unavailable(
-                "the daemon stopped while this call was waiting",
-                "Ask again.",
-            )
-            .into()
-        };
+        let turned_away =
+            || Refusal::no_answer("the daemon stopped while this call was waiting").into();
         let Some(reply) = reply.or_else(|| self.closed.then(turned_away)) else {
             self.waiters.push_back((job, deadline));
             return true;

@@ -77,6 +77,7 @@ impl Engine {
                 "`paveo resume` lifts that.",
             ));
         }
+        self.runs_are_open(&check.who)?;
         let cost = check.assessed.cost.as_ref().map_err(Clone::clone)?;
         let is_called = |suspended: &&Name| cost.models.iter().any(|m| stem(m) == stem(suspended));
         if let Some(model) = state.suspended.iter().find(is_called) {
@@ -105,7 +106,12 @@ impl Engine {
         cost: &'c Cost,
         patience: &mut Patience,
     ) -> Result<Verdict<'c>, Refusal> {
-        let standings: Vec<_> = self.journal.state().ledger.standings(who).collect();
+        let ledger = &self.journal.state().ledger;
+        // A run's budget is the caller's own choice, so it is no leave to spend.
+        let standings: Vec<_> = ledger
+            .standings(who)
+            .filter(|_| ledger.covers(&who.agent))
+            .collect();
         let (Some(tightest), Some(emptiest)) = (
             standings.iter().min_by_key(|s| s.left()),
             standings.iter().min_by_key(|s| s.unspent()),

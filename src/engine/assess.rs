@@ -1,11 +1,10 @@
 //! What the policy and the prices say of a call, before any budget is looked at.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Deserialize;
-use serde::de::IntoDeserializer;
 
 use super::fit::Cost;
 use super::order::{self, Message, required};
@@ -88,7 +87,7 @@ impl<'a> Call<'a> {
                 self.known_agent().and(Err(refusal)),
             )
         } else {
-            let name = self.model_name()?;
+            let name = &*self.model_name()?;
             (
                 Action::Llm {
                     model: self.on_record(name).into(),
@@ -130,7 +129,20 @@ impl<'a> Call<'a> {
         ))
     }
 
-    fn model_name(&self) -> Result<&str, Refusal> {
+    /// Under its provider's name, where the caller gives one and there is a price for that.
+    fn model_name(&self) -> Result<Cow<'_, str>, Refusal> {
+        let name = self.spelt_model()?;
+        let qualified = self
+            .message
+            .provider
+            .as_ref()
+            .map(|provider| format!("{provider}/{name}"));
+        Ok(qualified
+            .filter(|name| self.policy.prices.model(name).is_some())
+            .map_or(name.into(), Cow::Owned))
+    }
+
+    fn spelt_model(&self) -> Result<&str, Refusal> {
         let flag = self
             .message
             .model
@@ -293,15 +305,8 @@ impl<'a> Call<'a> {
             .policy
             .prices
             .require(name, "the model that the request names")?;
-        let shape = match &self.message.shape {
-            Some(shape) => Shape::deserialize(shape.as_str().into_deserializer()).map_err(
-                |_: serde::de::value::Error| {
-                    Refusal::config(
-                        "`shape` is not known",
-                        "Use anthropic, openai, responses, embeddings, gemini or generic.",
-                    )
-                },
-            )?,
+        let shape = match order::shape(self.message)? {
+            Some(shape) => shape,
             None => self.request.infer_shape(Some(model.native_shape()))?,
         };
         if shape == Shape::Generic && !model.is_declared() {
@@ -390,7 +395,7 @@ pub fn estimate_with(
     let who = order::who(message)?;
     let call =
         Call::read(policy, message, &who.agent, now, order::ttl(message)?)?.recalling(recall);
-    let name = call.model_name()?;
+    let name = &*call.model_name()?;
     let (_, mut bound, _) = call.bound(name)?;
     let assumed = call.assume_output(&mut bound) || !bound.unbounded.is_empty();
     let priced = policy

@@ -52,10 +52,7 @@ impl Engine {
         ledger.account(id).ok_or_else(|| {
             let near = nearest(
                 id,
-                ledger
-                    .accounts()
-                    .iter()
-                    .map(|account| account.budget.id.as_str()),
+                ledger.ceilings().map(|account| account.budget.id.as_str()),
             );
             let remedy = near.map_or("`paveo status` lists them.".into(), |near| {
                 format!("Did you mean `{near}`?")
@@ -85,13 +82,13 @@ impl Engine {
             pid: std::process::id(),
             version: env!("CARGO_PKG_VERSION").into(),
             stopped: state.stopped,
-            budgets: state
-                .ledger
-                .accounts()
-                .iter()
-                .flat_map(fullest_balances)
-                .collect(),
+            budgets: state.ledger.ceilings().flat_map(fullest_balances).collect(),
             holds: holds.collect(),
+            agents: self
+                .policy
+                .iter()
+                .flat_map(|policy| policy.agents.keys().cloned())
+                .collect(),
             open_holds: state.ledger.holds().len(),
             waiting: 0,
             suspended_models: state.suspended.iter().cloned().collect(),

@@ -15,6 +15,7 @@ mod recall;
 mod record;
 mod reload;
 mod repair;
+mod runs;
 mod secret;
 mod settle;
 mod snapshot;
@@ -182,6 +183,8 @@ impl Engine {
             Order::Settle(id, receipt) => self.settle(*id, receipt),
             Order::Release(id) => self.release(*id),
             Order::Grant(grant) => self.grant(grant),
+            Order::Run { who, limit, .. } => self.open_run(who, *limit),
+            Order::End(run) => self.end_run(run),
             Order::Status => Ok(Reply::Status(Box::new(self.status()))),
             Order::Stop => self
                 .journal
@@ -192,7 +195,7 @@ impl Engine {
                 .write(Record::of(Decision::Resume))
                 .map(|seq| Reply::Resume { seq }),
             Order::Reload => self.reload(),
-            Order::Shutdown => Ok(Reply::Done { ok: true }),
+            Order::Cancel | Order::Shutdown => Ok(Reply::Done { ok: true }),
         };
         reply.unwrap_or_else(Reply::from)
     }

@@ -15,12 +15,11 @@ use super::secret::Secret;
 use crate::ledger::{Bucket, LONGEST_NAME_BYTES, Name, Who};
 use crate::money::Usd;
 use crate::policy::Policy;
-use crate::protocol::{self, Betas, Estimate, Fitted, Op, Refusal, Reply};
-use crate::providers::{self, Fit, Receipt, Request};
+use crate::protocol::{self, Betas, Estimate, Fitted, LONGEST_SECONDS, Op, Refusal, Reply};
+use crate::providers::{self, Fit, Receipt, Request, Shape};
 
 /// Longer than the hour that a provider lets one call run.
 const DEFAULT_TTL: Duration = Duration::from_secs(3900);
-const LONGEST_SECONDS: f64 = 30.0 * 86_400.0;
 
 /// With its request parsed in the same pass as the rest.
 pub type Message<'a> = protocol::Message<'a, Request<'a>>;
@@ -31,6 +30,14 @@ pub enum Order {
     Settle(ReservationId, Box<Receipt>),
     Release(ReservationId),
     Grant(Grant),
+    Run {
+        who: Who,
+        limit: Option<Usd>,
+        attach: bool,
+    },
+    End(Name),
+    /// Withdraws the waiting call that has the same `id`.
+    Cancel,
     Status,
     Stop,
     Resume,
@@ -44,13 +51,16 @@ pub struct Check {
     pub(super) ttl: Duration,
     pub(super) retry_digest: Option<Name>,
     pub wait: Duration,
-    fit: bool,
+    /// The hold lasts no longer than the connection.
+    pub attach: bool,
+    /// The reply carries the body to send.
+    echo: bool,
 }
 
 impl Check {
     /// If fitting was asked for, adds the body to send to the reply. `line` is the message.
     pub fn complete(&self, line: &[u8], mut reply: Reply) -> Reply {
-        let (Reply::Allow(admitted), true, Ok(cost)) = (&mut reply, self.fit, &self.assessed.cost)
+        let (Reply::Allow(admitted), true, Ok(cost)) = (&mut reply, self.echo, &self.assessed.cost)
         else {
             return reply;
         };
@@ -122,16 +132,16 @@ impl Reader {
                 let estimate = estimate_with(&*self.policy.clone()?, line, Some(&self.recall))?;
                 Order::Price(check, Box::new(estimate))
             }
-            Op::Settle => {
-                let (id, response) = (
-                    reservation(message)?,
-                    required(message.response, "response")?,
-                );
-                let receipt = Receipt::read(response.get()).map_err(super::settle::unreadable)?;
-                Order::Settle(id, Box::new(receipt))
-            }
+            Op::Settle => Order::Settle(reservation(message)?, Box::new(receipt(message)?)),
             Op::Release => Order::Release(reservation(message)?),
             Op::Grant => Order::Grant(grant(message)?),
+            Op::Run => Order::Run {
+                who: who(message)?,
+                limit: message.usd,
+                attach: message.attach == Some(true),
+            },
+            Op::End => Order::End(required(who(message)?.run, "run")?),
+            Op::Cancel => Order::Cancel,
             Op::Status => Order::Status,
             Op::Stop => Order::Stop,
             Op::Resume => Order::Resume,
@@ -157,6 +167,8 @@ impl Reader {
                     Some(&who.agent),
                     who.principal.as_ref(),
                     who.session.as_ref(),
+                    who.run.as_ref(),
+                    message.provider.as_ref(),
                     message.model.as_ref(),
                     message.shape.as_ref(),
                 ];
@@ -174,7 +186,8 @@ impl Reader {
             ttl,
             retry_digest,
             wait,
-            fit: message.fit == Some(true),
+            attach: message.attach == Some(true),
+            echo: message.fit == Some(true) && message.echo != Some(false),
         }))
     }
 }
@@ -189,6 +202,7 @@ pub fn who(message: &Message) -> Result<Who, Refusal> {
         agent: identity(&message.agent, "agent")?.unwrap_or(Name::const_new("default")),
         principal: identity(&message.principal, "principal")?,
         session: identity(&message.session, "session")?,
+        run: identity(&message.run, "run")?,
     })
 }
 
@@ -231,6 +245,33 @@ fn reservation(message: &Message) -> Result<ReservationId, Refusal> {
     required(message.reservation_id.as_ref(), "reservation_id")?
         .parse()
         .map_err(|_| super::settle::unknown_reservation())
+}
+
+/// From the response, or from the outcome that a door read as the response passed through.
+fn receipt(message: &Message) -> Result<Receipt, Refusal> {
+    let Some(outcome) = message.outcome else {
+        return Receipt::read(required(message.response, "response")?.get())
+            .map_err(super::settle::unreadable);
+    };
+    let outcome = serde_json::from_str(outcome.get())
+        .map_err(|_| Refusal::config("`outcome` cannot be read", ""))?;
+    Ok(Receipt::of(
+        required(shape(message)?, "shape")?,
+        outcome,
+        message.response_id.as_deref(),
+    ))
+}
+
+pub fn shape(message: &Message) -> Result<Option<Shape>, Refusal> {
+    let named = |name: &Name| {
+        Shape::named(name).ok_or_else(|| {
+            Refusal::config(
+                "`shape` is not known",
+                "Use anthropic, openai, responses, embeddings, gemini or generic.",
+            )
+        })
+    };
+    message.shape.as_ref().map(named).transpose()
 }
 
 fn grant(message: &Message) -> Result<Grant, Refusal> {

@@ -34,6 +34,8 @@ pub enum Decision {
     Stop,
     Resume,
     Repair,
+    Run,
+    End,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -128,6 +130,9 @@ pub struct Record {
     pub usage_by_class: Option<BTreeMap<Class, u64>>,
 
     pub session: Option<Name>,
+    pub run: Option<Name>,
+    /// Of a run.
+    pub limit_usd: Option<Usd>,
     pub reservation_id: Option<ReservationId>,
     #[serde(skip_deserializing)]
     pub prices_version: Option<CompactString>,
@@ -168,11 +173,13 @@ impl Record {
             agent,
             principal,
             session,
+            run,
         } = who.clone();
         Self {
             agent_id: Some(agent),
             principal,
             session,
+            run,
             ..Self::of(decision)
         }
     }
@@ -200,6 +207,7 @@ impl Record {
             agent: self.agent_id.clone()?,
             principal: self.principal.clone(),
             session: self.session.clone(),
+            run: self.run.clone(),
         })
     }
 
@@ -223,6 +231,7 @@ impl Record {
         entry.optional("fitted", &self.fitted);
         entry.optional("granted_usd", &self.granted_usd);
         entry.optional("kept", &self.kept);
+        entry.optional("limit_usd", &self.limit_usd);
         entry.optional("policy", &self.policy);
         entry.field("policy_hash", &policy.map(|policy| &policy.hash));
         entry.field("policy_id", &policy.map(|policy| &policy.id));
@@ -235,6 +244,7 @@ impl Record {
         entry.optional("reservation_id", &self.reservation_id);
         entry.optional("retry_digest", &self.retry_digest);
         entry.field("rule", &self.rule);
+        entry.optional("run", &self.run);
         entry.optional("session", &self.session);
         entry.optional("shape", &self.shape);
         entry.optional("suspends", &self.suspends);

@@ -90,8 +90,7 @@ impl Engine {
             && deadline <= self.elapsed
         {
             self.expiries.pop();
-            self.lessons.remove(&seq);
-            self.journal.expire(seq)?;
+            self.expire(seq)?;
         }
         // Closed holds leave their deadlines behind, until those outnumber the rest.
         let holds = self.journal.state().ledger.holds();
@@ -100,6 +99,12 @@ impl Engine {
                 .retain(|Reverse((_, seq))| holds.contains_key(seq));
         }
         Ok(())
+    }
+
+    /// Charges an open hold in full.
+    pub fn expire(&mut self, seq: u64) -> Result<(), Refusal> {
+        self.lessons.remove(&seq);
+        self.journal.expire(seq)
     }
 
     fn charge(&self, hold: &Hold<Ticket>, usage: &Usage) -> Record {

@@ -90,6 +90,8 @@ impl State {
             Decision::Period => self
                 .ledger
                 .turn(record.budget.as_ref()?, record.window?, seq)?,
+            Decision::Run => self.ledger.open_run(record.run.clone()?, record.limit_usd),
+            Decision::End => self.ledger.end_run(record.run.as_ref()?)?,
             Decision::Grant => {
                 let bucket = Bucket {
                     principal: record.principal.clone(),

@@ -62,7 +62,11 @@ fn within_ceilings(state: &State, record: &Record) -> Result<bool, String> {
     let Some((amount, who)) = amount.and_then(|amount| Some((amount, record.who()?))) else {
         return Ok(false);
     };
-    match state.ledger.tightest(&who) {
+    match state
+        .ledger
+        .tightest(&who)
+        .filter(|_| state.ledger.covers(&who.agent))
+    {
         Some(tightest) if amount <= tightest.left() => Ok(true),
         Some(tightest) => Err(format!(
             "it admits {} when budget `{}` had {} left",

@@ -19,6 +19,8 @@ pub struct Who {
     pub agent: Name,
     pub principal: Option<Name>,
     pub session: Option<Name>,
+    /// The innermost run that it is part of.
+    pub run: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 mod account;
 mod budget;
 mod period;
+mod run;
 
 use std::collections::BTreeMap;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use account::{Account, Opening, Standing};
 pub use budget::{Bucket, Budget, LONGEST_NAME_BYTES, Name, Per, Who};
 pub use period::{Period, Window};
+pub use run::Run;
 
 use crate::money::Usd;
 
@@ -35,6 +37,7 @@ pub struct Hold<T> {
 pub struct Ledger<T> {
     accounts: Vec<Account>,
     holds: BTreeMap<u64, Box<Hold<T>>>,
+    runs: BTreeMap<Name, Run>,
 }
 
 impl<T> Default for Ledger<T> {
@@ -42,6 +45,7 @@ impl<T> Default for Ledger<T> {
         Self {
             accounts: Vec::new(),
             holds: BTreeMap::new(),
+            runs: BTreeMap::new(),
         }
     }
 }
@@ -51,8 +55,28 @@ impl<T> Ledger<T> {
         &self.accounts
     }
 
+    /// The policy's accounts, then those of the runs that have a limit.
+    pub fn ceilings(&self) -> impl Iterator<Item = &Account> {
+        self.accounts.iter().chain(
+            self.runs
+                .values()
+                .filter(|run| run.limited)
+                .map(|run| &run.account),
+        )
+    }
+
+    pub fn runs(&self) -> &BTreeMap<Name, Run> {
+        &self.runs
+    }
+
+    pub fn covers(&self, agent: &str) -> bool {
+        self.accounts
+            .iter()
+            .any(|account| account.budget.covers(agent))
+    }
+
     pub fn account(&self, id: &str) -> Option<&Account> {
-        self.accounts.iter().find(|account| account.budget.id == id)
+        self.ceilings().find(|account| account.budget.id == id)
     }
 
     pub fn holds(&self) -> &BTreeMap<u64, Box<Hold<T>>> {
@@ -65,7 +89,12 @@ impl<T> Ledger<T> {
             .accounts
             .iter()
             .filter(|account| account.budget.covers(&who.agent));
-        covering.map(|account| account.standing(account.budget.bucket(who)))
+        let runs = Run::lineage(who.run.as_ref())
+            .filter_map(|id| self.runs.get(id))
+            .filter(|run| run.limited);
+        covering
+            .chain(runs.map(|run| &run.account))
+            .map(|account| account.standing(account.budget.bucket(who)))
     }
 
     /// The balance with the least left. `None` if no budget covers `who`.
@@ -114,6 +143,10 @@ impl<T> Ledger<T> {
         self.accounts
             .iter_mut()
             .for_each(|account| account.hold(seq, &hold.who, hold.amount));
+        self.in_runs(&hold.who, |run| {
+            run.account.hold(seq, &hold.who, hold.amount);
+            run.calls += 1;
+        });
         self.holds.insert(seq, Box::new(hold));
     }
 
@@ -124,12 +157,31 @@ impl<T> Ledger<T> {
         self.accounts
             .iter_mut()
             .for_each(|account| account.charge(seq, who, unheld, cost, replaces));
+        self.in_runs(who, |run| {
+            run.account.charge(seq, who, unheld, cost, replaces)
+        });
         hold
     }
 
+    pub fn open_run(&mut self, id: Name, limit: Option<Usd>) {
+        self.runs.insert(id.clone(), Run::new(id, limit));
+    }
+
+    pub fn end_run(&mut self, id: &str) -> Option<()> {
+        self.runs.remove(id).map(drop)
+    }
+
+    fn in_runs(&mut self, who: &Who, mut change: impl FnMut(&mut Run)) {
+        for id in Run::lineage(who.run.as_ref()) {
+            self.runs.get_mut(id).map(&mut change);
+        }
+    }
+
     fn account_mut(&mut self, id: &str) -> Option<&mut Account> {
+        let runs = self.runs.values_mut().map(|run| &mut run.account);
         self.accounts
             .iter_mut()
+            .chain(runs)
             .find(|account| account.budget.id == id)
     }
 }

@@ -25,7 +25,7 @@ pub struct Window {
 }
 
 impl Window {
-    const ALWAYS: Self = Self {
+    pub const ALWAYS: Self = Self {
         from: Timestamp::UNIX_EPOCH,
         until: None,
     };

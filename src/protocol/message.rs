@@ -8,6 +8,8 @@ use super::Refusal;
 use crate::money::Usd;
 
 pub const LARGEST_MESSAGE_BYTES: usize = 128 << 20;
+/// Of a `ttl` or a `wait`.
+pub const LONGEST_SECONDS: f64 = 30.0 * 86_400.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -20,6 +22,9 @@ pub enum Op {
     Stop,
     Resume,
     Grant,
+    Run,
+    End,
+    Cancel,
     Reload,
     Shutdown,
 }
@@ -36,6 +41,8 @@ pub struct Message<'a, Body = &'a RawValue> {
     pub agent: Option<Text>,
     pub principal: Option<Text>,
     pub session: Option<Text>,
+    pub run: Option<Text>,
+    pub provider: Option<Text>,
     pub shape: Option<Text>,
     pub model: Option<Text>,
     pub beta: Option<Betas>,
@@ -43,6 +50,11 @@ pub struct Message<'a, Body = &'a RawValue> {
     pub ttl: Option<f64>,
     pub wait: Option<f64>,
     pub fit: Option<bool>,
+    pub echo: Option<bool>,
+    pub attach: Option<bool>,
+    pub response_id: Option<Text>,
+    #[serde(borrow)]
+    pub outcome: Option<&'a RawValue>,
     pub reservation_id: Option<Text>,
     pub budget: Option<Text>,
     pub usd: Option<Usd>,
@@ -125,6 +137,12 @@ impl Message<'_> {
             principal: None,
             session: None,
             shape: None,
+            run: None,
+            provider: None,
+            echo: None,
+            attach: None,
+            response_id: None,
+            outcome: None,
             model: None,
             beta: None,
             key: None,

@@ -4,6 +4,6 @@ mod message;
 mod refusal;
 mod reply;
 
-pub use message::{Betas, LARGEST_MESSAGE_BYTES, Message, Op, id_of};
+pub use message::{Betas, LARGEST_MESSAGE_BYTES, LONGEST_SECONDS, Message, Op, id_of};
 pub use refusal::{ErrorKind, Refusal, Shortfall};
 pub use reply::*;

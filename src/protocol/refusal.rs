@@ -30,6 +30,16 @@ impl ErrorKind {
         }
     }
 
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PolicyDenied => "policy_denied",
+            Self::ConfigError => "config_error",
+            Self::BudgetExceeded => "budget_exceeded",
+            Self::PricingUnknown => "pricing_unknown",
+            Self::PolicyUnavailable => "policy_unavailable",
+        }
+    }
+
     /// Tells a model to stop trying, and never how to change the policy.
     fn for_model(self) -> &'static str {
         match self {
@@ -113,6 +123,16 @@ impl Refusal {
             "policy_unavailable",
             message,
             remedy,
+        )
+    }
+
+    /// The daemon went away or fell silent. Asking again may succeed.
+    pub fn no_answer(message: impl Into<String>) -> Self {
+        Self::new(
+            ErrorKind::PolicyUnavailable,
+            "no_answer",
+            message,
+            "Ask again.",
         )
     }
 

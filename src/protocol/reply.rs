@@ -23,6 +23,8 @@ pub enum Reply {
         seq: u64,
     },
     Grant(Granted),
+    Run(RunOpened),
+    End(RunEnded),
     #[serde(untagged)]
     Status(Box<Status>),
     #[serde(untagged)]
@@ -116,6 +118,22 @@ pub struct Granted {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+pub struct RunOpened {
+    pub run: CompactString,
+    pub seq: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RunEnded {
+    pub run: CompactString,
+    pub calls: u64,
+    pub limit_usd: Option<Usd>,
+    pub spent_usd: Usd,
+    pub held_usd: Usd,
+    pub seq: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Status {
     pub pid: u32,
     pub version: String,
@@ -123,6 +141,7 @@ pub struct Status {
     pub budgets: Vec<BudgetStatus>,
     /// The oldest ones.
     pub holds: Vec<HoldStatus>,
+    pub agents: Vec<CompactString>,
     pub open_holds: usize,
     pub waiting: usize,
     pub suspended_models: Vec<CompactString>,

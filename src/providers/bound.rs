@@ -20,6 +20,26 @@ pub enum Shape {
     Generic,
 }
 
+impl Shape {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Anthropic => "anthropic",
+            Self::Openai => "openai",
+            Self::Responses => "responses",
+            Self::Embeddings => "embeddings",
+            Self::Gemini => "gemini",
+            Self::Generic => "generic",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        <Self as clap::ValueEnum>::value_variants()
+            .iter()
+            .copied()
+            .find(|shape| shape.name() == name)
+    }
+}
+
 /// A speed or service tier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

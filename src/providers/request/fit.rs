@@ -40,6 +40,29 @@ pub fn fit(body: &str, shape: Shape, fit: Fit) -> Result<String, Malformed> {
     Ok(body.into_owned())
 }
 
+/// A streamed Chat request that asks for its usage, if `body` is one that does not.
+pub fn ask_for_stream_usage(body: &str) -> Option<String> {
+    memchr::memmem::find(body.as_bytes(), br#""stream""#)?;
+    let root = Object::parse(body).ok()?;
+    root.find(Dialect::Plain, "stream")
+        .filter(|(_, stream)| *stream == "true")?;
+    let edit = match root.find(Dialect::Plain, "stream_options") {
+        None | Some((_, "null")) => root.set("stream_options", r#"{"include_usage":true}"#),
+        Some((_, options)) => match Object::parse(options).ok()? {
+            asked
+                if matches!(
+                    asked.find(Dialect::Plain, "include_usage"),
+                    Some((_, "true"))
+                ) =>
+            {
+                return None;
+            }
+            options => options.set("include_usage", "true"),
+        },
+    };
+    Some(apply(body, vec![edit]))
+}
+
 fn with_cap(body: &str, request: &Request, shape: Shape, cap: u64) -> Result<String, Malformed> {
     if cap == 0 && !zero_is_a_cap(shape) {
         return Err(Malformed("this API takes no output cap of zero".into()));

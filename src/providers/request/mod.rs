@@ -26,7 +26,7 @@ use wildmatch::WildMatch;
 
 pub use self::allowance::{ALLOWANCES, is_unmetered};
 pub use self::digest::{Digest, DigestKey};
-pub use self::fit::{Fit, fit};
+pub use self::fit::{Fit, ask_for_stream_usage, fit};
 pub use self::prefix::{Lesson, Recalled};
 use self::rule::{Dialect, Groups, Hook};
 use self::walk::{At, Walk};

@@ -50,6 +50,14 @@ impl Receipt {
         Self::read_body(&body)
     }
 
+    /// Of a response that was read elsewhere.
+    pub fn of(shape: Shape, outcome: Outcome, id: Option<&str>) -> Self {
+        Self {
+            id: id.map(String::from),
+            readings: vec![(Api::of(shape).unwrap_or(Api::Plain), outcome)],
+        }
+    }
+
     fn read_body(body: &str) -> Result<Self, BadResponse> {
         // Most bodies are one JSON object, which needs no pass to find where it ends.
         let mut tally = Tally::default();

@@ -1,0 +1,197 @@
+//! One connection that many tasks ask through at once, for a door that lives long.
+//!
+//! Messages reach the daemon in the order that they were asked. If the daemon goes away, those
+//! in flight fail, and the next one starts another.
+
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use foldhash::HashMap;
+use serde_json::value::{RawValue, to_raw_value};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, BufWriter};
+use tokio::net::UnixStream;
+use tokio::sync::{mpsc, oneshot};
+
+use super::{Answer, Client, PATIENCE, no_answer};
+use crate::home::Home;
+use crate::protocol::{Admitted, LARGEST_MESSAGE_BYTES, Message, Op, Refusal};
+
+type Asked = Result<Answer, Refusal>;
+
+#[derive(Clone)]
+pub struct Link(Arc<Shared>);
+
+struct Shared {
+    lines: mpsc::UnboundedSender<Vec<u8>>,
+    next_id: AtomicU64,
+    listeners: Mutex<HashMap<u64, oneshot::Sender<Asked>>>,
+}
+
+impl Link {
+    /// Needs a runtime, and lives as long as it does.
+    pub fn open(home: Home) -> Self {
+        let (lines, outgoing) = mpsc::unbounded_channel();
+        let link = Self(Arc::new(Shared {
+            lines,
+            next_id: AtomicU64::new(0),
+            listeners: Mutex::default(),
+        }));
+        tokio::spawn(link.clone().carry(home, outgoing));
+        link
+    }
+
+    /// Sends at once. Fails only if no answer came. Dropping a check's future withdraws the call.
+    pub fn ask(&self, message: Message) -> impl Future<Output = Asked> + use<> {
+        let (id, (listener, answer)) = (
+            self.0.next_id.fetch_add(1, Ordering::Relaxed),
+            oneshot::channel(),
+        );
+        let patience = PATIENCE + message.wait.map_or(Duration::ZERO, Duration::from_secs_f64);
+        let pending = Pending {
+            link: self.clone(),
+            id,
+            answer,
+            withdraws: message.op == Op::Check,
+        };
+        let line = Message {
+            id: Some(&label(id)),
+            ..message
+        }
+        .to_line();
+        if line.len() > LARGEST_MESSAGE_BYTES {
+            let _ = listener.send(Err(Message::too_large()));
+        } else {
+            self.listeners().insert(id, listener);
+            let _ = self.0.lines.send(line);
+        }
+        pending.answer(patience)
+    }
+
+    fn listeners(&self) -> MutexGuard<'_, HashMap<u64, oneshot::Sender<Asked>>> {
+        self.0
+            .listeners
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn carry(self, home: Home, mut outgoing: mpsc::UnboundedReceiver<Vec<u8>>) {
+        while let Some(first) = outgoing.recv().await {
+            let Err(refusal) = self.converse(home.clone(), first, &mut outgoing).await;
+            // Nothing that is reported as unanswered may reach the next daemon.
+            while outgoing.try_recv().is_ok() {}
+            self.listeners()
+                .drain()
+                .for_each(|(_, listener)| drop(listener.send(Err(refusal.clone()))));
+        }
+    }
+
+    async fn converse(
+        &self,
+        home: Home,
+        first: Vec<u8>,
+        outgoing: &mut mpsc::UnboundedReceiver<Vec<u8>>,
+    ) -> Result<std::convert::Infallible, Refusal> {
+        let connected = tokio::task::spawn_blocking(move || Client::connect(&home, PATIENCE)).await;
+        let stream = connected
+            .map_err(|why| no_answer(why.into()))??
+            .stream
+            .into_inner();
+        let mut stream = stream
+            .set_nonblocking(true)
+            .and_then(|()| UnixStream::from_std(stream))
+            .map_err(no_answer)?;
+        let (incoming, writer) = stream.split();
+        let write = async {
+            let (mut writer, mut lines) = (BufWriter::new(writer), vec![first]);
+            loop {
+                for line in lines.drain(..) {
+                    writer.write_all(&line).await?;
+                }
+                writer.flush().await?;
+                outgoing.recv_many(&mut lines, usize::MAX).await;
+            }
+        };
+        let read = async {
+            let mut lines = BufReader::new(incoming).lines();
+            while let Some(line) = lines.next_line().await? {
+                self.deliver(Answer::parse(line)?);
+            }
+            Err(io::ErrorKind::UnexpectedEof.into())
+        };
+        tokio::select! {
+            biased;
+            failed = read => failed,
+            failed = write => failed,
+        }
+        .map_err(no_answer)
+    }
+
+    fn deliver(&self, answer: Answer) {
+        let listener = answer.id.and_then(|id| self.listeners().remove(&id));
+        match listener {
+            Some(listener) => drop(
+                listener
+                    .send(Ok(answer))
+                    .map_err(|unheard| self.undo(unheard)),
+            ),
+            None => self.undo(Ok(answer)),
+        }
+    }
+
+    /// A hold that nobody heard of is for a call that will never leave.
+    fn undo(&self, unheard: Asked) {
+        if let Ok(Admitted { reservation_id, .. }) = unheard.and_then(|answer| answer.read()) {
+            let _ = self.0.lines.send(
+                Message {
+                    reservation_id: Some(reservation_id),
+                    ..Message::new(Op::Release)
+                }
+                .to_line(),
+            );
+        }
+    }
+}
+
+fn label(id: u64) -> Box<RawValue> {
+    to_raw_value(&id).expect("a number is JSON")
+}
+
+struct Pending {
+    link: Link,
+    id: u64,
+    answer: oneshot::Receiver<Asked>,
+    withdraws: bool,
+}
+
+impl Pending {
+    async fn answer(mut self, patience: Duration) -> Asked {
+        let answer = tokio::time::timeout(patience, &mut self.answer).await;
+        self.withdraws &= answer.is_err();
+        answer
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or_else(|| Err(no_answer(io::ErrorKind::TimedOut.into())))
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        if !self.withdraws {
+            return;
+        }
+        match self.answer.try_recv() {
+            Ok(unheard) => self.link.undo(unheard),
+            Err(_) => drop(
+                self.link.0.lines.send(
+                    Message {
+                        id: Some(&label(self.id)),
+                        ..Message::new(Op::Cancel)
+                    }
+                    .to_line(),
+                ),
+            ),
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Doors translate a foreign protocol into the socket's messages and back.
+//!
+//! A door decides nothing and owns no state, so every rule works through each of them, and
+//! providers' keys and traffic stay out of the daemon.
+
+pub mod proxy;
+pub mod run;
+
+/// One thread is enough for a door, and spares each call a hand-over between two.
+pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+}

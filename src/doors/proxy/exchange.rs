@@ -1,0 +1,214 @@
+//! One request, from its arrival until it is admitted and on its way.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use bytes::Bytes;
+use compact_str::CompactString;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::body::{Body as _, Incoming};
+use hyper::header::{CONTENT_ENCODING, UPGRADE};
+use hyper::http::request::Parts;
+use hyper::{Request, Response};
+use serde_json::value::RawValue;
+
+use super::Proxy;
+use super::coding::Decoder;
+use super::endpoint::Endpoint;
+use super::hold::{Hold, Stage};
+use super::reject::{Audience, Rejection};
+use super::relay::{Body, Call};
+use super::route::{self, Caller, Route};
+use crate::protocol::{Admitted, Betas, Fitted, LARGEST_MESSAGE_BYTES, Message, Op};
+use crate::providers::{self, Fit, Shape};
+use crate::text;
+
+pub async fn serve(proxy: Arc<Proxy>, request: Request<Incoming>) -> Response<Body> {
+    let mut audience = Audience::of(request.headers());
+    let answered = async {
+        prepare(&proxy, request, &mut audience)
+            .await?
+            .send(&proxy)
+            .await
+    };
+    answered
+        .await
+        .unwrap_or_else(|rejection| rejection.response(audience))
+}
+
+async fn prepare(
+    proxy: &Arc<Proxy>,
+    request: Request<Incoming>,
+    audience: &mut Audience,
+) -> Result<Call, Rejection> {
+    let (head, body) = request.into_parts();
+    let Route {
+        caller,
+        upstream: name,
+        path,
+    } = route::find(&proxy.settings, head.uri.path(), &head.headers)?;
+    let (upstream, endpoint) = (
+        &proxy.settings.upstreams[name.as_str()],
+        Endpoint::of(&head.method, &path),
+    );
+    audience.shape = match endpoint {
+        Endpoint::Billed { shape, .. } => shape,
+        _ => upstream.shape,
+    };
+    if head
+        .headers
+        .get(UPGRADE)
+        .is_some_and(|upgrade| upgrade.as_bytes().eq_ignore_ascii_case(b"websocket"))
+    {
+        return Err(Rejection::websocket());
+    }
+    // Read even if it will be refused: a client that is still sending would miss the reason.
+    let body = read(body).await?;
+    let mut call = Call {
+        upstream: name,
+        path,
+        head,
+        body,
+        next_door: None,
+        hold: None,
+        fitted: None,
+        hides_usage: false,
+    };
+    let admitted = match endpoint {
+        _ if upstream.is_door => {
+            return Ok(Call {
+                next_door: Some(caller),
+                ..call
+            });
+        }
+        Endpoint::Free => Ok(()),
+        Endpoint::Billed {
+            shape,
+            model,
+            can_fit,
+        } => admit(proxy, &mut call, caller, shape, model, can_fit).await,
+        Endpoint::Unknown => {
+            let (method, path) = (&call.head.method, &call.path);
+            Err(Rejection::unbounded(format!(
+                "{method} {path} may be billed and its cost cannot be bounded, so it is refused"
+            )))
+        }
+    };
+    proxy
+        .refused
+        .fetch_add(admitted.is_err().into(), Ordering::Relaxed);
+    admitted.map(|()| call)
+}
+
+async fn read(body: Incoming) -> Result<Bytes, Rejection> {
+    if body.size_hint().lower() > LARGEST_MESSAGE_BYTES as u64 {
+        return Err(Rejection::too_large());
+    }
+    match Limited::new(body, LARGEST_MESSAGE_BYTES).collect().await {
+        Ok(body) => Ok(body.to_bytes()),
+        Err(why) if why.is::<LengthLimitError>() => Err(Rejection::too_large()),
+        Err(_) => Err(Rejection::bad_request("the request is cut short".into())),
+    }
+}
+
+/// Gets the call a hold, and makes its body the one that the hold covers.
+async fn admit(
+    proxy: &Arc<Proxy>,
+    call: &mut Call,
+    caller: Caller,
+    shape: Shape,
+    model: Option<CompactString>,
+    can_fit: bool,
+) -> Result<(), Rejection> {
+    let unreadable = |why: &dyn std::fmt::Display| {
+        Rejection::bad_request(format!("the request cannot be read: {why}"))
+    };
+    let decoded = Decoder::for_body(&call.head.headers).and_then(|decoder| {
+        decoder
+            .map(|mut decoder| decoder.decode(&call.body))
+            .transpose()
+    });
+    let decoded = decoded.map_err(|why| unreadable(&why))?;
+    let text =
+        text::decode(decoded.as_deref().unwrap_or(&call.body)).map_err(|why| unreadable(&why))?;
+    let request: &RawValue = serde_json::from_str(&text).map_err(|why| unreadable(&why))?;
+
+    let (
+        settings,
+        Caller {
+            agent,
+            principal,
+            session,
+            run,
+        },
+    ) = (&proxy.settings, caller);
+    let asked = proxy.link.ask(Message {
+        agent,
+        principal,
+        session,
+        run,
+        model,
+        provider: settings.upstreams[call.upstream.as_str()]
+            .provider
+            .as_deref()
+            .map(Into::into),
+        shape: Some(shape.name().into()),
+        beta: betas(&call.head),
+        wait: Some(settings.wait),
+        fit: Some(settings.fit && can_fit),
+        echo: Some(false),
+        attach: Some(true),
+        request: Some(request),
+        ..Message::new(Op::Check)
+    });
+    // While the daemon decides.
+    let with_usage = (shape == Shape::Openai)
+        .then(|| providers::ask_for_stream_usage(&text))
+        .flatten();
+    let answer = asked.await?;
+    proxy.pass_on(&answer.warnings);
+    let Admitted {
+        reservation_id,
+        fitted,
+        ..
+    } = answer.read()?;
+    call.hold = Some(Hold {
+        proxy: proxy.clone(),
+        id: reservation_id,
+        shape,
+        stage: Stage::Unbilled,
+    });
+
+    (call.fitted, call.hides_usage) = (fitted, with_usage.is_some());
+    let fit = |Fitted {
+                   output_cap,
+                   pinned_tier,
+               }| {
+        providers::fit(
+            with_usage.as_deref().unwrap_or(&text),
+            shape,
+            Fit {
+                output_cap,
+                pin_tier: pinned_tier,
+            },
+        )
+    };
+    if let Some(rewritten) = fitted
+        .map(fit)
+        .transpose()
+        .map_err(|why| unreadable(&why))?
+        .or(with_usage)
+    {
+        call.head.headers.remove(CONTENT_ENCODING);
+        call.body = rewritten.into();
+    }
+    Ok(())
+}
+
+fn betas(head: &Parts) -> Option<Betas> {
+    let values = head.headers.get_all("anthropic-beta").iter();
+    let values: Vec<_> = values
+        .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+        .collect();
+    (!values.is_empty()).then_some(Betas::List(values))
+}
