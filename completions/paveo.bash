@@ -34,6 +34,9 @@ _paveo() {
             paveo,price)
                 cmd="paveo__subcmd__price"
                 ;;
+            paveo,proxy)
+                cmd="paveo__subcmd__proxy"
+                ;;
             paveo,release)
                 cmd="paveo__subcmd__release"
                 ;;
@@ -42,6 +45,9 @@ _paveo() {
                 ;;
             paveo,resume)
                 cmd="paveo__subcmd__resume"
+                ;;
+            paveo,run)
+                cmd="paveo__subcmd__run"
                 ;;
             paveo,serve)
                 cmd="paveo__subcmd__serve"
@@ -82,6 +88,9 @@ _paveo() {
             paveo__subcmd__help,price)
                 cmd="paveo__subcmd__help__subcmd__price"
                 ;;
+            paveo__subcmd__help,proxy)
+                cmd="paveo__subcmd__help__subcmd__proxy"
+                ;;
             paveo__subcmd__help,release)
                 cmd="paveo__subcmd__help__subcmd__release"
                 ;;
@@ -90,6 +99,9 @@ _paveo() {
                 ;;
             paveo__subcmd__help,resume)
                 cmd="paveo__subcmd__help__subcmd__resume"
+                ;;
+            paveo__subcmd__help,run)
+                cmd="paveo__subcmd__help__subcmd__run"
                 ;;
             paveo__subcmd__help,serve)
                 cmd="paveo__subcmd__help__subcmd__serve"
@@ -161,7 +173,7 @@ _paveo() {
 
     case "${cmd}" in
         paveo)
-            opts="-h -V --home --help --version check settle release price status verify policy init stop resume grant serve service shutdown repair help"
+            opts="-h -V --home --help --version check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -179,7 +191,7 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__check)
-            opts="-h --home --agent --principal --session --shape --model --beta --key --ttl --wait --fit --print --help"
+            opts="-h --home --agent --principal --session --run --shape --model --beta --key --ttl --wait --fit --print --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -198,6 +210,10 @@ _paveo() {
                     return 0
                     ;;
                 --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --run)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -263,7 +279,7 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__help)
-            opts="check settle release price status verify policy init stop resume grant serve service shutdown repair help"
+            opts="check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -374,6 +390,20 @@ _paveo() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        paveo__subcmd__help__subcmd__proxy)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         paveo__subcmd__help__subcmd__release)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -403,6 +433,20 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__help__subcmd__resume)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        paveo__subcmd__help__subcmd__run)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -615,7 +659,7 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__price)
-            opts="-h --home --agent --principal --session --shape --model --beta --json --help update"
+            opts="-h --home --agent --principal --session --run --shape --model --beta --json --help update"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -634,6 +678,10 @@ _paveo() {
                     return 0
                     ;;
                 --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --run)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -672,6 +720,52 @@ _paveo() {
                     return 0
                     ;;
                 --home)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        paveo__subcmd__proxy)
+            opts="-h --home --port --upstream --agent --principal --session --no-fit --wait --timeout --json --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --home)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --port)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --upstream)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --principal)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --wait)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -730,6 +824,48 @@ _paveo() {
             fi
             case "${prev}" in
                 --home)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        paveo__subcmd__run)
+            opts="-h --home --budget --agent --principal --session --no-fit --wait --timeout --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --home)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --principal)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --wait)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -30,6 +30,8 @@ complete -c paveo -n "__fish_paveo_needs_command" -s V -l version -d 'Print vers
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "check" -d 'Ask whether a request may be sent, and hold its worst-case cost'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "settle" -d 'Charge a hold with what its response used'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "release" -d 'Give back a hold whose request never left'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "run" -d 'Run a command with a hard ceiling on what its model calls may spend'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "proxy" -d 'Serve a loopback proxy that checks and settles each model call'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "price" -d 'Show a model\'s rates or a request\'s worst case, or update the price table'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "status" -d 'Show budgets, open holds, and the policy and prices in force'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "verify" -d 'Check the log\'s chain, and that no admission passed a ceiling'
@@ -47,6 +49,7 @@ complete -c paveo -n "__fish_paveo_using_subcommand check" -l home -d 'Keep the 
 complete -c paveo -n "__fish_paveo_using_subcommand check" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
 complete -c paveo -n "__fish_paveo_using_subcommand check" -l principal -d 'The user or customer that it is made for' -r
 complete -c paveo -n "__fish_paveo_using_subcommand check" -l session -d 'The conversation or job that it is part of' -r
+complete -c paveo -n "__fish_paveo_using_subcommand check" -l run -d 'The run whose budget it counts against; `paveo run` sets this' -r
 complete -c paveo -n "__fish_paveo_using_subcommand check" -l shape -d 'The API that the request is for, if it cannot be inferred' -r -f -a "anthropic\t'Anthropic Messages'
 openai\t'OpenAI Chat Completions, and the providers compatible with it'
 responses\t'OpenAI Responses'
@@ -67,10 +70,31 @@ complete -c paveo -n "__fish_paveo_using_subcommand settle" -s h -l help -d 'Pri
 complete -c paveo -n "__fish_paveo_using_subcommand release" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand release" -l print -d 'Print only this field of the reply, without quotes; nothing on a refusal' -r
 complete -c paveo -n "__fish_paveo_using_subcommand release" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand run" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand run" -l budget -d 'The most that the command may spend, beneath the policy\'s budgets' -r
+complete -c paveo -n "__fish_paveo_using_subcommand run" -l agent -d 'The policy\'s agent that makes the calls' -r
+complete -c paveo -n "__fish_paveo_using_subcommand run" -l principal -d 'The user or customer that they are made for' -r
+complete -c paveo -n "__fish_paveo_using_subcommand run" -l session -d 'The conversation or job that they are part of' -r
+complete -c paveo -n "__fish_paveo_using_subcommand run" -l wait -d 'How long a call may queue for holds in flight to settle' -r
+complete -c paveo -n "__fish_paveo_using_subcommand run" -l timeout -d 'Give up on an upstream that is silent for this long' -r
+complete -c paveo -n "__fish_paveo_using_subcommand run" -l no-fit -d 'Refuse a request that does not fit, instead of lowering its output cap'
+complete -c paveo -n "__fish_paveo_using_subcommand run" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand proxy" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand proxy" -l port -d 'The port on 127.0.0.1; 0 takes any free one' -r
+complete -c paveo -n "__fish_paveo_using_subcommand proxy" -l upstream -d 'An OpenAI-compatible provider or local model, priced as NAME/MODEL; or a new address for anthropic, openai or gemini' -r
+complete -c paveo -n "__fish_paveo_using_subcommand proxy" -l agent -d 'The policy\'s agent that makes the calls' -r
+complete -c paveo -n "__fish_paveo_using_subcommand proxy" -l principal -d 'The user or customer that they are made for' -r
+complete -c paveo -n "__fish_paveo_using_subcommand proxy" -l session -d 'The conversation or job that they are part of' -r
+complete -c paveo -n "__fish_paveo_using_subcommand proxy" -l wait -d 'How long a call may queue for holds in flight to settle' -r
+complete -c paveo -n "__fish_paveo_using_subcommand proxy" -l timeout -d 'Give up on an upstream that is silent for this long' -r
+complete -c paveo -n "__fish_paveo_using_subcommand proxy" -l no-fit -d 'Refuse a request that does not fit, instead of lowering its output cap'
+complete -c paveo -n "__fish_paveo_using_subcommand proxy" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand proxy" -s h -l help -d 'Print help'
 complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
 complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l principal -d 'The user or customer that it is made for' -r
 complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l session -d 'The conversation or job that it is part of' -r
+complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l run -d 'The run whose budget it counts against; `paveo run` sets this' -r
 complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l shape -d 'The API that the request is for, if it cannot be inferred' -r -f -a "anthropic\t'Anthropic Messages'
 openai\t'OpenAI Chat Completions, and the providers compatible with it'
 responses\t'OpenAI Responses'
@@ -159,20 +183,22 @@ complete -c paveo -n "__fish_paveo_using_subcommand shutdown" -s h -l help -d 'P
 complete -c paveo -n "__fish_paveo_using_subcommand repair" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand repair" -l json -d 'Print JSON'
 complete -c paveo -n "__fish_paveo_using_subcommand repair" -s h -l help -d 'Print help'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "check" -d 'Ask whether a request may be sent, and hold its worst-case cost'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "settle" -d 'Charge a hold with what its response used'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "release" -d 'Give back a hold whose request never left'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "price" -d 'Show a model\'s rates or a request\'s worst case, or update the price table'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "status" -d 'Show budgets, open holds, and the policy and prices in force'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "verify" -d 'Check the log\'s chain, and that no admission passed a ceiling'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "policy" -d 'Work with policy files'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "init" -d 'Write a policy to start from'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "stop" -d 'Refuse every call until `resume`'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "resume" -d 'Lift `stop`, and every model\'s suspension'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "grant" -d 'Top up a budget for its current period'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "serve" -d 'Run the daemon in the foreground'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "service" -d 'Have systemd or launchd keep the daemon running'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "shutdown" -d 'Stop the daemon'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "repair" -d 'Open a new chain after damage to the log, or re-base it after a wrong clock'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release price status verify policy init stop resume grant serve service shutdown repair help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "check" -d 'Ask whether a request may be sent, and hold its worst-case cost'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "settle" -d 'Charge a hold with what its response used'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "release" -d 'Give back a hold whose request never left'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "run" -d 'Run a command with a hard ceiling on what its model calls may spend'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "proxy" -d 'Serve a loopback proxy that checks and settles each model call'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "price" -d 'Show a model\'s rates or a request\'s worst case, or update the price table'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "status" -d 'Show budgets, open holds, and the policy and prices in force'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "verify" -d 'Check the log\'s chain, and that no admission passed a ceiling'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "policy" -d 'Work with policy files'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "init" -d 'Write a policy to start from'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "stop" -d 'Refuse every call until `resume`'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "resume" -d 'Lift `stop`, and every model\'s suspension'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "grant" -d 'Top up a budget for its current period'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "serve" -d 'Run the daemon in the foreground'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "service" -d 'Have systemd or launchd keep the daemon running'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "shutdown" -d 'Stop the daemon'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "repair" -d 'Open a new chain after damage to the log, or re-base it after a wrong clock'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c paveo -n "__fish_paveo_using_subcommand help; and __fish_seen_subcommand_from policy" -f -a "lint" -d 'Report every error and warning in a policy'

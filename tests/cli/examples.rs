@@ -1,13 +1,12 @@
 //! The programs in `examples/`, against the real binary and a provider on loopback.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::sync::mpsc::{self, Receiver};
-use std::{fs, thread};
+use std::fs;
+use std::net::SocketAddr;
 
 use serde_json::{Value, json};
 
 use crate::harness::{Home, Run, installed, repo};
+use crate::http::Provider;
 
 const KEY: &str = "not-a-real-key";
 
@@ -24,45 +23,6 @@ prices: {{claude-sonnet-5: {{input_per_mtok: 0, output_per_mtok: 10000}}}}"
 
 fn sample(name: &str) -> String {
     fs::read_to_string(repo("examples").join(name)).unwrap()
-}
-
-struct Provider {
-    address: SocketAddr,
-    /// Each request's head and body.
-    requests: Receiver<(String, Value)>,
-}
-
-impl Provider {
-    /// Gives every request the same answer.
-    fn answering(status: u16, body: &str) -> Self {
-        Self::sending(format!(
-            "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
-            body.len()
-        ))
-    }
-
-    fn sending(answer: String) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (address, (seen, requests)) = (listener.local_addr().unwrap(), mpsc::channel());
-        thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                seen.send(read_request(&stream)).unwrap();
-                stream.write_all(answer.as_bytes()).unwrap();
-            }
-        });
-        Self { address, requests }
-    }
-}
-
-fn read_request(stream: &TcpStream) -> (String, Value) {
-    let (mut reader, mut head) = (BufReader::new(stream), String::new());
-    while reader.read_line(&mut head).unwrap() > "\r\n".len() {}
-    let head = head.to_lowercase();
-    let length = head
-        .lines()
-        .find_map(|line| line.strip_prefix("content-length: "));
-    let body = reader.take(length.unwrap().parse().unwrap());
-    (head, serde_json::from_reader(body).unwrap())
 }
 
 struct Example {
@@ -101,16 +61,17 @@ impl Example {
         }
         let (home, provider) = (
             home("12"),
-            Provider::answering(200, &sample("response.json")),
+            Provider::answering(200, sample("response.json")),
         );
         let run = |address| self.run(&home, address, input);
         run(provider.address)
             .exits(0)
             .says("Ask before you spend.")
             .says("cost: $0.24");
-        let (head, body) = provider.requests.try_recv().unwrap();
-        assert!(head.starts_with("post /v1/messages "), "{head}");
-        assert!(head.contains(&format!("\nx-api-key: {KEY}\r")), "{head}");
+        let seen = provider.requests().remove(0);
+        let body = seen.json();
+        assert_eq!(seen.first_line, "POST /v1/messages HTTP/1.1");
+        assert_eq!(seen.headers["x-api-key"], KEY);
         assert_eq!(
             body,
             serde_json::from_str::<Value>(&sample("request.json")).unwrap()
@@ -119,7 +80,7 @@ impl Example {
 
         let error =
             json!({"type": "error", "error": {"type": "rate_limit_error", "message": "Slow down"}});
-        run(Provider::answering(429, &error.to_string()).address)
+        run(Provider::answering(429, error).address)
             .exits(1)
             .says("Slow down");
         assert_eq!(home.balance(), ["0.24", "0"]);
@@ -132,11 +93,11 @@ impl Example {
         assert_eq!(home.balance(), ["0.24", "0"]);
 
         // The request left, so it may have been billed.
-        run(Provider::sending(String::new()).address).exits(1);
+        run(Provider::new(|_, _| {}).address).exits(1);
         assert_eq!(home.balance(), ["0.24", "11.264"]);
 
         assert_ne!(run(provider.address).says("budget").code, 0);
-        assert!(provider.requests.try_recv().is_err());
+        assert_eq!(provider.requests().len(), 1);
     }
 }
 
@@ -164,12 +125,12 @@ fn the_shell_agent_converses_until_the_budget_ends() {
     }
     let (home, provider) = (
         home("11.60"),
-        Provider::answering(200, &sample("response.json")),
+        Provider::answering(200, sample("response.json")),
     );
     let awkward = r#" "two" \n $HOME é"#;
     let input = format!("one\n\n{awkward}\nthree");
     AGENT.run(&home, provider.address, &input).exits(3);
-    let requests: Vec<_> = provider.requests.try_iter().collect();
+    let requests = provider.requests();
     let answer = serde_json::from_str::<Value>(&sample("response.json")).unwrap();
     let conversation = json!([
         {"role": "user", "content": "one"},
@@ -177,6 +138,6 @@ fn the_shell_agent_converses_until_the_budget_ends() {
         {"role": "user", "content": awkward},
     ]);
     assert_eq!(requests.len(), 2);
-    assert_eq!(requests[1].1["messages"], conversation);
+    assert_eq!(requests[1].json()["messages"], conversation);
     assert_eq!(home.balance(), ["0.48", "0"]);
 }
