@@ -22,18 +22,12 @@ impl Home {
     /// The given folder, or the platform's.
     pub fn find(given: Option<&Path>) -> io::Result<Self> {
         if let Some(folder) = given {
-            return Ok(Self {
-                folder: path::absolute(folder)?,
-                config: None,
-            });
+            return Ok(Self { folder: path::absolute(folder)?, config: None });
         }
         let platform = ProjectDirs::from("", "", "paveo");
         let platform = platform
             .ok_or_else(|| io::Error::other("this user has no home directory; pass --home"))?;
-        Ok(Self {
-            folder: platform.data_dir().into(),
-            config: Some(platform.config_dir().into()),
-        })
+        Ok(Self { folder: platform.data_dir().into(), config: Some(platform.config_dir().into()) })
     }
 
     pub fn folder(&self) -> &Path {
@@ -46,23 +40,14 @@ impl Home {
     }
 
     pub fn policy(&self) -> PathBuf {
-        self.config
-            .as_ref()
-            .unwrap_or(&self.folder)
-            .join("policy.yaml")
+        self.config.as_ref().unwrap_or(&self.folder).join("policy.yaml")
     }
 
     /// The copy of a policy that was once in force.
     pub fn kept_policy(&self, hash: &str) -> PathBuf {
-        let digits: String = hash
-            .chars()
-            .skip_while(|c| *c != ':')
-            .filter(char::is_ascii_hexdigit)
-            .collect();
-        self.folder
-            .join("policies")
-            .join(digits)
-            .with_extension("yaml")
+        let digits: String =
+            hash.chars().skip_while(|c| *c != ':').filter(char::is_ascii_hexdigit).collect();
+        self.folder.join("policies").join(digits).with_extension("yaml")
     }
 
     pub fn log(&self) -> PathBuf {
@@ -111,10 +96,7 @@ impl Home {
     /// Makes the folder exist, for its owner alone.
     pub fn create(&self) -> io::Result<()> {
         const STICKY: u32 = 0o1000;
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&self.folder)?;
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         let meta = fs::metadata(&self.folder)?;
         if meta.uid() != rustix::process::geteuid().as_raw() || meta.mode() & STICKY != 0 {
             return Err(io::Error::other(

@@ -82,19 +82,10 @@ impl TryFrom<Decimal> for Usd {
     type Error = BadAmount;
 
     fn try_from(decimal: Decimal) -> Result<Self, BadAmount> {
-        let decimal = if decimal.scale() > DECIMALS {
-            decimal.normalize()
-        } else {
-            decimal
-        };
+        let decimal = if decimal.scale() > DECIMALS { decimal.normalize() } else { decimal };
         let digits = u128::try_from(decimal.mantissa()).map_err(|_| BadAmount::Negative)?;
-        let shift = DECIMALS
-            .checked_sub(decimal.scale())
-            .ok_or(BadAmount::TooFine)?;
-        digits
-            .checked_mul(10u128.pow(shift))
-            .map(Self)
-            .ok_or(BadAmount::TooLarge)
+        let shift = DECIMALS.checked_sub(decimal.scale()).ok_or(BadAmount::TooFine)?;
+        digits.checked_mul(10u128.pow(shift)).map(Self).ok_or(BadAmount::TooLarge)
     }
 }
 
@@ -105,9 +96,7 @@ impl FromStr for Usd {
         let text = text.trim();
         let decimal = |text| Decimal::from_str_exact(text).map_err(|_| BadAmount::NotDecimal);
         if text.contains(['e', 'E']) {
-            return Decimal::from_scientific(text)
-                .map_err(|_| BadAmount::NotDecimal)?
-                .try_into();
+            return Decimal::from_scientific(text).map_err(|_| BadAmount::NotDecimal)?.try_into();
         }
         match (decimal(text), text.split_once('.')) {
             (Ok(exact), _) => exact.try_into(),

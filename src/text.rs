@@ -72,11 +72,10 @@ impl serde_json::ser::Formatter for Ascii {
         if text.bytes().fold(0, u8::max) < 0x7f {
             return out.write_all(text.as_bytes());
         }
-        text.encode_utf16()
-            .try_for_each(|unit| match u8::try_from(unit) {
-                Ok(byte) if byte < 0x7f => out.write_all(&[byte]),
-                _ => write!(out, "\\u{unit:04x}"),
-            })
+        text.encode_utf16().try_for_each(|unit| match u8::try_from(unit) {
+            Ok(byte) if byte < 0x7f => out.write_all(&[byte]),
+            _ => write!(out, "\\u{unit:04x}"),
+        })
     }
 }
 

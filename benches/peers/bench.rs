@@ -35,17 +35,11 @@ impl Home {
     }
 
     pub fn status(&self) -> Result<Value> {
-        Ok(serde_json::from_slice(
-            &self.paveo(&["status", "--json"]).output()?.stdout,
-        )?)
+        Ok(serde_json::from_slice(&self.paveo(&["status", "--json"]).output()?.stdout)?)
     }
 
     pub fn daemon_megabytes(&self) -> Result<f64> {
-        resident_megabytes(
-            self.status()?["pid"]
-                .as_u64()
-                .context("the daemon has no pid")?,
-        )
+        resident_megabytes(self.status()?["pid"].as_u64().context("the daemon has no pid")?)
     }
 }
 
@@ -56,9 +50,7 @@ impl Drop for Home {
 }
 
 pub fn resident_megabytes(pid: u64) -> Result<f64> {
-    let ps = Command::new("ps")
-        .args(["-o", "rss=", "-p", &pid.to_string()])
-        .output()?;
+    let ps = Command::new("ps").args(["-o", "rss=", "-p", &pid.to_string()]).output()?;
     Ok(String::from_utf8(ps.stdout)?.trim().parse::<f64>()? / 1024.0)
 }
 
@@ -90,28 +82,14 @@ pub fn python(script: &str) -> Result<Command> {
     let mut command = Command::new(
         std::env::var_os("PAVEO_BENCH_PYTHON").context("start this with benches/run")?,
     );
-    command.arg(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("benches/peers")
-            .join(script),
-    );
+    command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/peers").join(script));
     Ok(command)
 }
 
 /// Turns of made-up prose, with the quotes, newlines and accents of real text, of about `bytes`.
 pub fn conversation(bytes: usize) -> Value {
-    const WORDS: &[&str] = &[
-        "the",
-        "ledger",
-        "\"holds\"",
-        "a",
-        "budget,",
-        "café",
-        "and\n",
-        "every",
-        "call",
-        "fits.",
-    ];
+    const WORDS: &[&str] =
+        &["the", "ledger", "\"holds\"", "a", "budget,", "café", "and\n", "every", "call", "fits."];
     let mut rng = fastrand::Rng::with_seed(bytes as u64);
     let (mut turns, mut left) = (Vec::new(), bytes);
     while left > 0 {
@@ -131,12 +109,7 @@ pub fn request(bytes: usize) -> Value {
 
 /// How long a command takes from spawn to exit. It must succeed.
 pub fn time(command: &mut Command, input: Option<&Path>) -> Result<f64> {
-    command.stdin(
-        input
-            .map(fs::File::open)
-            .transpose()?
-            .map_or(Stdio::null(), Stdio::from),
-    );
+    command.stdin(input.map(fs::File::open).transpose()?.map_or(Stdio::null(), Stdio::from));
     command.stdout(Stdio::null()).stderr(Stdio::null());
     let start = Instant::now();
     ensure!(command.status()?.success(), "{command:?} failed");

@@ -17,14 +17,9 @@ const RECORD: [u8; 750] = [b'x'; 750];
 
 /// Serves on a thread until the benchmark ends, and returns the socket's path.
 pub fn start(home: &Home) -> Result<PathBuf> {
-    let (socket, log) = (
-        home.path("floor.sock"),
-        File::create(home.path("floor.log"))?,
-    );
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_io()
-        .event_interval(512)
-        .build()?;
+    let (socket, log) = (home.path("floor.sock"), File::create(home.path("floor.log"))?);
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_io().event_interval(512).build()?;
     let listener = runtime.block_on(async { UnixListener::bind(&socket) })?;
     std::thread::spawn(move || {
         tokio::task::LocalSet::new().block_on(&runtime, async {

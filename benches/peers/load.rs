@@ -26,9 +26,8 @@ pub fn drive(socket: &Path, connections: usize, total: usize, script: impl Scrip
             .with_context(|| format!("refused: {}", String::from_utf8_lossy(reply)))?;
         anyhow::Ok(stream.write_all(&message)?)
     };
-    let streams = (0..connections)
-        .map(|_| UnixStream::connect(socket))
-        .collect::<Result<Vec<_>, _>>()?;
+    let streams =
+        (0..connections).map(|_| UnixStream::connect(socket)).collect::<Result<Vec<_>, _>>()?;
     let start = Instant::now();
     for (number, stream) in streams.iter().enumerate() {
         poll.registry().register(

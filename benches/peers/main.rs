@@ -11,11 +11,8 @@ use anyhow::Result;
 
 type Section = fn() -> Result<()>;
 
-const SECTIONS: &[(&str, Section)] = &[
-    ("check", process::run),
-    ("socket", socket::run),
-    ("verify", verify::run),
-];
+const SECTIONS: &[(&str, Section)] =
+    &[("check", process::run), ("socket", socket::run), ("verify", verify::run)];
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).collect();
@@ -24,11 +21,8 @@ fn main() -> Result<()> {
         return Ok(());
     }
     let chosen = |name: &str| words.len() == 1 || words.iter().any(|word| word == name);
-    SECTIONS
-        .iter()
-        .filter(|(name, _)| chosen(name))
-        .try_for_each(|(name, run)| {
-            println!("\n{name}");
-            run()
-        })
+    SECTIONS.iter().filter(|(name, _)| chosen(name)).try_for_each(|(name, run)| {
+        println!("\n{name}");
+        run()
+    })
 }

@@ -16,9 +16,7 @@ pub fn run() -> Result<()> {
         let input = home.path("request.json");
         fs::write(&input, request(bytes).to_string())?;
         let mut peer = python("python_paveo.py")?;
-        peer.arg("check")
-            .arg(home.path("policy.yaml"))
-            .arg(home.path("python.jsonl"));
+        peer.arg("check").arg(home.path("policy.yaml")).arg(home.path("python.jsonl"));
         let mut commands = [home.paveo(&["check"]), Command::new(&empty), peer];
         let [ours, floor, theirs] = in_turns(15, |contender| {
             let runs = if contender == 2 { 1 } else { 40 };
@@ -43,10 +41,7 @@ fn empty_program(home: &Home) -> Result<PathBuf> {
     let (source, program) = (home.path("empty.rs"), home.path("empty"));
     fs::write(&source, "fn main() {}")?;
     time(
-        Command::new("rustc")
-            .args(["-O", "-Cstrip=symbols", "-o"])
-            .arg(&program)
-            .arg(source),
+        Command::new("rustc").args(["-O", "-Cstrip=symbols", "-o"]).arg(&program).arg(source),
         None,
     )?;
     Ok(program)

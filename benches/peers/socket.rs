@@ -32,27 +32,11 @@ const RECORDED: &str = "\
 pub fn run() -> Result<()> {
     for (connections, total) in [(1, 4000), (64, 64_000)] {
         let home = Home::new()?;
-        let (ours, theirs, floor) = (
-            home.path("paveo.sock"),
-            home.path("redis.sock"),
-            floor::start(&home)?,
-        );
+        let (ours, theirs, floor) =
+            (home.path("paveo.sock"), home.path("redis.sock"), floor::start(&home)?);
         let mut redis = Command::new("redis-server");
-        redis.args([
-            "--port",
-            "0",
-            "--appendonly",
-            "yes",
-            "--appendfsync",
-            "always",
-            "--save",
-            "",
-        ]);
-        redis
-            .arg("--unixsocket")
-            .arg(&theirs)
-            .arg("--dir")
-            .arg(home.path(""));
+        redis.args(["--port", "0", "--appendonly", "yes", "--appendfsync", "always", "--save", ""]);
+        redis.arg("--unixsocket").arg(&theirs).arg("--dir").arg(home.path(""));
         let _redis = Server::start(&mut redis, || UnixStream::connect(&theirs).is_ok())?;
 
         let check = format!("{}\n", json!({"op": "check", "request": request(200)}));
@@ -85,19 +69,9 @@ fn evalsha(socket: &Path, script: &str) -> Result<String> {
         .args(["script", "load", script])
         .output()?;
     let sha = String::from_utf8(loaded.stdout)?;
-    let words = [
-        "EVALSHA",
-        sha.trim(),
-        "2",
-        "budget",
-        "holds",
-        "11600",
-        "1000000000000000",
-    ];
-    let command: String = words
-        .iter()
-        .map(|word| format!("${}\r\n{word}\r\n", word.len()))
-        .collect();
+    let words = ["EVALSHA", sha.trim(), "2", "budget", "holds", "11600", "1000000000000000"];
+    let command: String =
+        words.iter().map(|word| format!("${}\r\n{word}\r\n", word.len())).collect();
     Ok(format!("*{}\r\n{command}", words.len()))
 }
 

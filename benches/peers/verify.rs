@@ -13,12 +13,7 @@ use crate::load::{Script, drive};
 pub fn run() -> Result<()> {
     for records in [100_000, 500_000] {
         let home = Home::new()?;
-        drive(
-            &home.path("paveo.sock"),
-            64,
-            records,
-            check_then_settle(200),
-        )?;
+        drive(&home.path("paveo.sock"), 64, records, check_then_settle(200))?;
         time(&mut home.paveo(&["shutdown"]), None)?;
         // Python paveo reads one file.
         let whole = home.path("whole.jsonl");
@@ -34,10 +29,7 @@ pub fn run() -> Result<()> {
         commands[1].arg("verify").arg(&whole);
         let [ours, theirs] = in_turns(3, |contender| {
             // Into the page cache, which may have dropped it during the other's turn.
-            io::copy(
-                &mut io::BufReader::new(File::open(&whole)?),
-                &mut io::sink(),
-            )?;
+            io::copy(&mut io::BufReader::new(File::open(&whole)?), &mut io::sink())?;
             time(&mut commands[contender], None)
         })?;
         println!(
@@ -72,15 +64,8 @@ fn check_then_settle(bytes: usize) -> impl Script {
 /// By GNU time, which reports kilobytes.
 fn peak_megabytes(command: &Command) -> Result<f64> {
     let mut timed = Command::new("time");
-    timed
-        .args(["-f", "%M"])
-        .arg(command.get_program())
-        .args(command.get_args());
-    timed.envs(
-        command
-            .get_envs()
-            .filter_map(|(name, value)| Some((name, value?))),
-    );
+    timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
+    timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let report = String::from_utf8(timed.output().context("GNU time is needed")?.stderr)?;
     Ok(report.trim().parse::<f64>()? / 1024.0)
 }

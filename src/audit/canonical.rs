@@ -24,16 +24,10 @@ impl Field<'_> {
 /// Adds the fields of `line` to `fields`. `None` unless it is an object in canonical form.
 pub fn split<'a>(line: &'a [u8], fields: &mut Vec<Field<'a>>) -> Option<()> {
     // A fold, because `all` stops early and so is not vectorised.
-    if !line
-        .iter()
-        .fold(true, |printable, b| printable & (b' '..=b'~').contains(b))
-    {
+    if !line.iter().fold(true, |printable, b| printable & (b' '..=b'~').contains(b)) {
         return None;
     }
-    let mut scanner = Scanner {
-        text: str::from_utf8(line).ok()?,
-        at: 0,
-    };
+    let mut scanner = Scanner { text: str::from_utf8(line).ok()?, at: 0 };
     scanner.object(0, |field| fields.push(field))?;
     (scanner.at == line.len()).then_some(())
 }
@@ -71,9 +65,7 @@ pub fn quote_or_backslash(ascii: &[u8]) -> Option<usize> {
             return Some(8 * at + found.trailing_zeros() as usize / 8);
         }
     }
-    rest.iter()
-        .position(|byte| b"\"\\".contains(byte))
-        .map(|at| 8 * words.len() + at)
+    rest.iter().position(|byte| b"\"\\".contains(byte)).map(|at| 8 * words.len() + at)
 }
 
 struct Scanner<'a> {
@@ -88,9 +80,7 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn eat(&mut self, token: &str) -> Option<()> {
-        self.rest()
-            .starts_with(token.as_bytes())
-            .then(|| self.at += token.len())
+        self.rest().starts_with(token.as_bytes()).then(|| self.at += token.len())
     }
 
     #[inline(always)]
@@ -122,17 +112,11 @@ impl<'a> Scanner<'a> {
         self.list("}", |scanner| {
             let start = scanner.at;
             let key = scanner.string()?;
-            last.replace(key)
-                .is_none_or(|last| precedes(last, key))
-                .then_some(())?;
+            last.replace(key).is_none_or(|last| precedes(last, key)).then_some(())?;
             scanner.eat(":")?;
             let from = scanner.at;
             scanner.value(depth)?;
-            found(Field {
-                key,
-                value: &scanner.text[from..scanner.at],
-                start,
-            });
+            found(Field { key, value: &scanner.text[from..scanner.at], start });
             Some(())
         })
     }
@@ -171,19 +155,14 @@ impl<'a> Scanner<'a> {
         }
         self.eat("\\u")?;
         let digits = self.text.get(self.at..self.at + 4)?;
-        let lower_hex = digits
-            .bytes()
-            .all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
+        let lower_hex = digits.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
         let unit = u16::from_str_radix(digits, 16).ok()?;
         let has_shorter_spelling = matches!(unit, 8..=10 | 12 | 13 | 0x20..=0x7e);
         (lower_hex && !has_shorter_spelling).then(|| self.at += 4)
     }
 
     fn number(&mut self) -> Option<()> {
-        let length = self
-            .rest()
-            .iter()
-            .position(|b| matches!(b, b',' | b']' | b'}'))?;
+        let length = self.rest().iter().position(|b| matches!(b, b',' | b']' | b'}'))?;
         let number = &self.text[self.at..self.at + length];
         self.at += length;
         let whole = match number.strip_prefix('-').unwrap_or(number).as_bytes() {
@@ -247,10 +226,6 @@ mod tests {
         ] {
             assert!(!canonical(&format!(r#"{{"a":{value}}}"#)), "{value}");
         }
-        assert!(!canonical(&format!(
-            r#"{{"a":{}{}}}"#,
-            "[".repeat(500),
-            "]".repeat(500)
-        )));
+        assert!(!canonical(&format!(r#"{{"a":{}{}}}"#, "[".repeat(500), "]".repeat(500))));
     }
 }

@@ -67,13 +67,7 @@ impl Entry<'_> {
 pub(super) fn seal(record: impl FnOnce(&mut Entry), head: Link, out: &mut Vec<u8>) -> Option<Link> {
     let start = out.len();
     out.push(b'{');
-    let mut entry = Entry {
-        out,
-        follows: head,
-        hash_at: None,
-        last_key: "",
-        fault: false,
-    };
+    let mut entry = Entry { out, follows: head, hash_at: None, last_key: "", fault: false };
     record(&mut entry);
     entry.chain_fields_before("~");
     let hash_at = entry.hash_at.filter(|_| !entry.fault)?;
@@ -85,15 +79,9 @@ pub(super) fn seal(record: impl FnOnce(&mut Entry), head: Link, out: &mut Vec<u8
         out.extend_from_slice(part);
     }
     out[hash_at..].rotate_left(end - hash_at);
-    debug_assert!(
-        Line::open(&out[start..]).is_ok(),
-        "a record's keys are out of order"
-    );
+    debug_assert!(Line::open(&out[start..]).is_ok(), "a record's keys are out of order");
     out.push(b'\n');
-    Some(Link {
-        hash,
-        seq: head.seq + 1,
-    })
+    Some(Link { hash, seq: head.seq + 1 })
 }
 
 #[cfg(test)]

@@ -24,9 +24,7 @@ pub struct Segment {
 
 impl Segment {
     pub(super) fn open(&self) -> io::Result<File> {
-        self.held
-            .as_ref()
-            .map_or_else(|| File::open(&self.path), File::try_clone)
+        self.held.as_ref().map_or_else(|| File::open(&self.path), File::try_clone)
     }
 
     pub fn stamp(&self) -> io::Result<Stamp> {
@@ -78,23 +76,13 @@ pub(super) fn segment_path(log: &Path, first_seq: u64) -> PathBuf {
 
 fn rolled(log: &Path) -> io::Result<Vec<Segment>> {
     let mut segments = Vec::new();
-    for entry in absent_is_none(fs::read_dir(folder_of(log)))?
-        .into_iter()
-        .flatten()
-    {
+    for entry in absent_is_none(fs::read_dir(folder_of(log)))?.into_iter().flatten() {
         let path = log.with_file_name(entry?.file_name());
-        let number = path
-            .with_extension("")
-            .extension()
-            .and_then(|n| n.to_str()?.parse().ok());
+        let number = path.with_extension("").extension().and_then(|n| n.to_str()?.parse().ok());
         if number.is_some_and(|seq| {
             segment_path(log, seq) == path && log.extension() == path.extension()
         }) {
-            segments.push(Segment {
-                path,
-                first_seq: number,
-                held: None,
-            });
+            segments.push(Segment { path, first_seq: number, held: None });
         }
     }
     segments.sort_by_key(|segment| segment.first_seq);
@@ -115,9 +103,7 @@ pub(super) fn anchor_bytes(Link { hash, seq }: Link) -> Vec<u8> {
 pub fn read_anchor(log: &Path) -> io::Result<Option<Link>> {
     let bytes = absent_is_none(fs::read(anchor_path(log)))?;
     let unreadable = |_| io::Error::new(ErrorKind::InvalidData, "the anchor is not readable");
-    bytes
-        .map(|bytes| serde_json::from_slice(&bytes).map_err(unreadable))
-        .transpose()
+    bytes.map(|bytes| serde_json::from_slice(&bytes).map_err(unreadable)).transpose()
 }
 
 /// Puts `bytes` at `path` durably, so that a crash leaves the old file or the new.
@@ -135,9 +121,7 @@ pub fn sync_folder_of(path: &Path) -> io::Result<()> {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn absent_is_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {

@@ -48,10 +48,7 @@ impl FromStr for Digest {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let hex = text
-            .strip_prefix(PREFIX)
-            .unwrap_or(text)
-            .to_ascii_lowercase();
+        let hex = text.strip_prefix(PREFIX).unwrap_or(text).to_ascii_lowercase();
         if hex.len() != 64 || !hex.bytes().all(|b| b.is_ascii_hexdigit()) {
             return Err("expected `sha256:` and 64 hex digits");
         }
@@ -81,9 +78,7 @@ impl Serialize for Digest {
 
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?
-            .parse()
-            .map_err(serde::de::Error::custom)
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }
 
@@ -97,10 +92,7 @@ pub struct Link {
 impl Link {
     /// What the first record follows.
     pub fn origin() -> Self {
-        Self {
-            hash: Digest::zeros(),
-            seq: 0,
-        }
+        Self { hash: Digest::zeros(), seq: 0 }
     }
 }
 
@@ -122,36 +114,22 @@ impl<'a> Line<'a> {
         let field = |key: &str| fields.iter().rev().find(|field| field.key == key);
         let seq = field("seq").and_then(|seq| seq.value.parse::<u64>().ok());
         let seq = seq.filter(|&seq| seq > 0).ok_or("the record has no seq")?;
-        let previous = field("prev_hash")
-            .and_then(Digest::claimed)
-            .ok_or("the record has no prev_hash")?;
+        let previous =
+            field("prev_hash").and_then(Digest::claimed).ok_or("the record has no prev_hash")?;
         let claim = field("hash").ok_or("the record has no hash")?;
         // `prev_hash` sorts later, so a comma always follows the hash.
-        let hash = Digest::of(&[
-            &bytes[..claim.start],
-            &bytes[claim.end() + 1..],
-            &previous.0,
-        ]);
+        let hash = Digest::of(&[&bytes[..claim.start], &bytes[claim.end() + 1..], &previous.0]);
         if Digest::claimed(claim) != Some(hash) {
             return Err("the record does not match its hash");
         }
-        let follows = Link {
-            hash: previous,
-            seq: seq - 1,
-        };
-        Ok(Self {
-            link: Link { hash, seq },
-            follows,
-            fields,
-        })
+        let follows = Link { hash: previous, seq: seq - 1 };
+        Ok(Self { link: Link { hash, seq }, follows, fields })
     }
 
     /// Reads the record. Fields that `T` ignores are not parsed again.
     pub fn decode<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        let fields = self
-            .fields
-            .iter()
-            .map(|f| (BorrowedStrDeserializer::new(f.key), Scanned(f.value)));
+        let fields =
+            self.fields.iter().map(|f| (BorrowedStrDeserializer::new(f.key), Scanned(f.value)));
         T::deserialize(MapDeserializer::new(fields))
     }
 }
@@ -162,9 +140,7 @@ struct Scanned<'a>(&'a str);
 impl<'a> Scanned<'a> {
     fn plain_string(&self) -> Option<&'a str> {
         let text = self.0.strip_prefix('"')?.strip_suffix('"')?;
-        canonical::quote_or_backslash(text.as_bytes())
-            .is_none()
-            .then_some(text)
+        canonical::quote_or_backslash(text.as_bytes()).is_none().then_some(text)
     }
 }
 
@@ -187,11 +163,7 @@ impl<'a> Deserializer<'a> for Scanned<'a> {
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> serde_json::Result<V::Value> {
-        if self.0 == "null" {
-            visitor.visit_none()
-        } else {
-            visitor.visit_some(self)
-        }
+        if self.0 == "null" { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     fn deserialize_enum<V: Visitor<'a>>(

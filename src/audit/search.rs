@@ -21,9 +21,7 @@ fn line_at<T>(file: &File, offset: u64, pick: impl FnOnce(&Line) -> T) -> io::Re
     let mut buffer = Vec::new();
     let length = read_lines(file, offset, &mut buffer)?;
     let first = lines_of(&buffer[..length]).next();
-    Ok(first
-        .and_then(|(_, bytes)| Line::open(bytes).ok())
-        .map(|line| pick(&line)))
+    Ok(first.and_then(|(_, bytes)| Line::open(bytes).ok()).map(|line| pick(&line)))
 }
 
 /// Shows `found` each line from record `seq` on that holds `needle`, until it breaks off.
@@ -49,21 +47,17 @@ pub fn lines_mentioning(
     };
     let (needle, start) = (Finder::new(needle), format!(r#","seq":{seq},"#));
     let (start, mut started) = (Finder::new(&start), false);
-    each_line(
-        &files.0[first..],
-        line_before(&segment.open()?, seq)?,
-        |bytes| {
-            let is_start = !started && start.find(bytes).is_some();
-            started |= is_start;
-            match (started, needle.find(bytes)) {
-                (true, Some(_)) => {
-                    Line::open(bytes).map_or(ControlFlow::Continue(()), |line| found(&line))
-                }
-                _ if is_start => ControlFlow::Break(()),
-                _ => ControlFlow::Continue(()),
+    each_line(&files.0[first..], line_before(&segment.open()?, seq)?, |bytes| {
+        let is_start = !started && start.find(bytes).is_some();
+        started |= is_start;
+        match (started, needle.find(bytes)) {
+            (true, Some(_)) => {
+                Line::open(bytes).map_or(ControlFlow::Continue(()), |line| found(&line))
             }
-        },
-    )
+            _ if is_start => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        }
+    })
 }
 
 /// The offset of a line that is at, or not far before, record `seq`.

@@ -52,30 +52,14 @@ impl Walk<'_> {
         decode: impl Fn(&Line) -> T + Sync,
         fold: impl FnMut(Link, &T) -> Result<(), String> + Send,
     ) -> io::Result<Walked> {
-        let bytes = self
-            .segments
-            .iter()
-            .map(|s| Ok(s.stamp()?.bytes))
-            .sum::<io::Result<u64>>()?;
+        let bytes = self.segments.iter().map(|s| Ok(s.stamp()?.bytes)).sum::<io::Result<u64>>()?;
         let cores = || thread::available_parallelism().map_or(1, |n| n.get() as u64);
-        let threads = if bytes < 2 * BYTES_PER_THREAD {
-            1
-        } else {
-            cores().min(bytes / BYTES_PER_THREAD)
-        };
+        let threads =
+            if bytes < 2 * BYTES_PER_THREAD { 1 } else { cores().min(bytes / BYTES_PER_THREAD) };
 
-        let source = Mutex::new(Source {
-            segments: self.segments,
-            file: None,
-            offset: 0,
-            ticket: 0,
-        });
-        let chain = Mutex::new(Chain {
-            fold,
-            head: self.from,
-            turn: 0,
-            stopped: None,
-        });
+        let source =
+            Mutex::new(Source { segments: self.segments, file: None, offset: 0, ticket: 0 });
+        let chain = Mutex::new(Chain { fold, head: self.from, turn: 0, stopped: None });
         let turn_taken = Condvar::new();
         let work = || {
             let (mut buffer, mut lines) = (Vec::new(), Vec::new());
@@ -91,9 +75,8 @@ impl Walk<'_> {
                 let chain = turn_taken.wait_while(lock(&chain), |chain| chain.turn != ticket);
                 let mut chain = chain.unwrap_or_else(PoisonError::into_inner);
                 if chain.stopped.is_none() {
-                    chain.stopped = block
-                        .map(|block| chain.extend(self, &block, &lines))
-                        .transpose();
+                    chain.stopped =
+                        block.map(|block| chain.extend(self, &block, &lines)).transpose();
                 }
                 chain.turn += 1;
                 turn_taken.notify_all();
@@ -160,11 +143,7 @@ impl<'a> Source<'a> {
                 // The file ends here. What a live writer adds meanwhile is left for the next walk.
                 (self.segments, self.file, self.offset) = (later, None, 0);
             }
-            return Ok(Some(Block {
-                segment,
-                offset,
-                length,
-            }));
+            return Ok(Some(Block { segment, offset, length }));
         }
         Ok(None)
     }
@@ -189,18 +168,13 @@ pub(super) fn read_lines(file: &File, offset: u64, buffer: &mut Vec<u8>) -> io::
 
 /// Each line of a block, with its offset and without its newline.
 pub(super) fn lines_of(block: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let unended = block
-        .last()
-        .is_some_and(|&last| last != b'\n')
-        .then_some(block.len());
+    let unended = block.last().is_some_and(|&last| last != b'\n').then_some(block.len());
     let mut start = 0;
-    memchr::memchr_iter(b'\n', block)
-        .chain(unended)
-        .map(move |end| {
-            let line = (start, &block[start..end]);
-            start = end + 1;
-            line
-        })
+    memchr::memchr_iter(b'\n', block).chain(unended).map(move |end| {
+        let line = (start, &block[start..end]);
+        start = end + 1;
+        line
+    })
 }
 
 struct Opened<T> {
@@ -213,16 +187,12 @@ fn open_lines<T>(block: &[u8], decode: impl Fn(&Line) -> T, lines: &mut Vec<Open
     lines.clear();
     for (offset, bytes) in lines_of(block) {
         match Line::open(bytes) {
-            Ok(line) => lines.push(Opened {
-                offset,
-                content: Ok((line.link, line.follows, decode(&line))),
-            }),
+            Ok(line) => {
+                lines.push(Opened { offset, content: Ok((line.link, line.follows, decode(&line))) })
+            }
             Err(fault) => {
                 let torn = offset + bytes.len() == block.len() || bytes.contains(&0);
-                return lines.push(Opened {
-                    offset,
-                    content: Err((fault, torn)),
-                });
+                return lines.push(Opened { offset, content: Err((fault, torn)) });
             }
         }
     }
@@ -245,19 +215,12 @@ impl<F> Chain<F> {
                 Ok((link, follows, record)) => {
                     (self.link(walk, *link, *follows, record).err()?, false)
                 }
-                Err((fault, torn)) => (
-                    fault.to_string(),
-                    *torn && block.segment.first_seq.is_none(),
-                ),
+                Err((fault, torn)) => {
+                    (fault.to_string(), *torn && block.segment.first_seq.is_none())
+                }
             };
             let (path, offset) = (block.segment.path.clone(), block.offset + *offset as u64);
-            Some(Break {
-                seq: self.head.seq + 1,
-                detail,
-                path,
-                offset,
-                torn,
-            })
+            Some(Break { seq: self.head.seq + 1, detail, path, offset, torn })
         })
     }
 
@@ -271,10 +234,8 @@ impl<F> Chain<F> {
         if follows.hash != self.head.hash {
             return Err("its prev_hash is not the hash of the record before".into());
         }
-        if let Some((name, _)) = walk
-            .witnesses
-            .iter()
-            .find(|(_, seen)| seen.seq == link.seq && *seen != link)
+        if let Some((name, _)) =
+            walk.witnesses.iter().find(|(_, seen)| seen.seq == link.seq && *seen != link)
         {
             return Err(format!("it is not the record that {name} saw"));
         }

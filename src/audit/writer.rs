@@ -49,17 +49,9 @@ impl Log {
             .last()
             .map(|file| first_line(file, |line| line.follows))
             .transpose()?;
-        let synced = Mark {
-            head,
-            length: file.metadata()?.len(),
-        };
+        let synced = Mark { head, length: file.metadata()?.len() };
         let anchor = OpenOptions::new().write(true).open(anchor_path(path))?;
-        let disk = Disk {
-            file: file.try_clone()?,
-            anchor,
-            synced,
-            failure: None,
-        };
+        let disk = Disk { file: file.try_clone()?, anchor, synced, failure: None };
         Ok(Self {
             path: path.into(),
             file,
@@ -68,19 +60,13 @@ impl Log {
             pending: Vec::new(),
             head,
             meddled: false,
-            shared: Arc::new(Shared {
-                written: synced.into(),
-                disk: disk.into(),
-            }),
+            shared: Arc::new(Shared { written: synced.into(), disk: disk.into() }),
         })
     }
 
     /// Moves what follows a break in the file being written to `aside`. Returns its size.
     pub fn set_aside(broken: &Break, aside: &Path) -> io::Result<u64> {
-        let file = OpenOptions::new()
-            .read(true)
-            .write(true)
-            .open(&broken.path)?;
+        let file = OpenOptions::new().read(true).write(true).open(&broken.path)?;
         let length = file.metadata()?.len() - broken.offset;
         let mut tail = vec![0; length as usize];
         file.read_exact_at(&mut tail, broken.offset)?;
@@ -134,15 +120,9 @@ impl Log {
             self.length += self.pending.len() as u64;
             self.pending.clear();
             self.pending.shrink_to(KEPT_BUFFER_BYTES);
-            *lock(&self.shared.written) = Mark {
-                head: self.head,
-                length: self.length,
-            };
+            *lock(&self.shared.written) = Mark { head: self.head, length: self.length };
         }
-        Ok(Syncer {
-            shared: self.shared.clone(),
-            seq: self.head.seq,
-        })
+        Ok(Syncer { shared: self.shared.clone(), seq: self.head.seq })
     }
 
     /// Fails every later sync, and cuts off what nobody was told of, so that it does not come
@@ -151,11 +131,7 @@ impl Log {
         let mut disk = lock(&self.shared.disk);
         disk.failure = Some(why.to_string());
         if !self.meddled {
-            let _ = self.file.set_len(if syncing {
-                disk.synced.length
-            } else {
-                self.length
-            });
+            let _ = self.file.set_len(if syncing { disk.synced.length } else { self.length });
         }
     }
 
@@ -164,13 +140,7 @@ impl Log {
         self.write()?.sync()?;
         fs::rename(&self.path, segment_path(&self.path, self.base.seq + 1))?;
         let file = open_to_append(&self.path)?;
-        let (mut disk, empty) = (
-            lock(&self.shared.disk),
-            Mark {
-                head: self.head,
-                length: 0,
-            },
-        );
+        let (mut disk, empty) = (lock(&self.shared.disk), Mark { head: self.head, length: 0 });
         (disk.file, disk.synced, *lock(&self.shared.written)) = (file.try_clone()?, empty, empty);
         (self.file, self.length, self.base) = (file, 0, self.head);
         sync_folder_of(&self.path)
@@ -178,10 +148,5 @@ impl Log {
 }
 
 fn open_to_append(path: &Path) -> io::Result<File> {
-    OpenOptions::new()
-        .read(true)
-        .append(true)
-        .create(true)
-        .mode(0o600)
-        .open(path)
+    OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path)
 }

@@ -52,12 +52,7 @@ pub struct Call {
     #[arg(long, env = "PAVEO_AGENT", value_name = "ID", hide_env_values = true)]
     agent: Option<CompactString>,
     /// The user or customer that it is made for
-    #[arg(
-        long,
-        env = "PAVEO_PRINCIPAL",
-        value_name = "ID",
-        hide_env_values = true
-    )]
+    #[arg(long, env = "PAVEO_PRINCIPAL", value_name = "ID", hide_env_values = true)]
     principal: Option<CompactString>,
     /// The conversation or job that it is part of
     #[arg(long, env = "PAVEO_SESSION", value_name = "ID", hide_env_values = true)]
@@ -101,19 +96,8 @@ pub fn seconds(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(home: &Home, args: Args) -> Result<ExitCode> {
-    let Args {
-        call,
-        key,
-        ttl,
-        wait,
-        fit,
-        print,
-    } = args;
-    print.expect_one_of(if fit {
-        FIELDS
-    } else {
-        &FIELDS[..FIELDS.len() - 1]
-    })?;
+    let Args { call, key, ttl, wait, fit, print } = args;
+    print.expect_one_of(if fit { FIELDS } else { &FIELDS[..FIELDS.len() - 1] })?;
     let bytes = input::bytes("request")?;
     let text = input::text(&bytes, "request")?;
     let message = Message {
@@ -124,11 +108,7 @@ pub fn run(home: &Home, args: Args) -> Result<ExitCode> {
         ..call.message(Op::Check, input::request(&text)?)
     };
     let answer = output::ask(home, &message)?;
-    if let Ok(Admitted {
-        would_deny: Some(refusal),
-        ..
-    }) = answer.read()
-    {
+    if let Ok(Admitted { would_deny: Some(refusal), .. }) = answer.read() {
         output::warn(&format!("shadow mode let this pass: {}", refusal.message));
     }
     print.reply(&answer)

@@ -32,14 +32,7 @@ pub struct GrantArgs {
 }
 
 pub fn grant(home: &Home, args: GrantArgs) -> Result<ExitCode> {
-    let GrantArgs {
-        budget,
-        usd,
-        principal,
-        session,
-        all,
-        format,
-    } = args;
+    let GrantArgs { budget, usd, principal, session, all, format } = args;
     let message = Message {
         budget: Some(budget),
         usd: Some(usd),
@@ -48,23 +41,14 @@ pub fn grant(home: &Home, args: GrantArgs) -> Result<ExitCode> {
         all: all.then_some(true),
         ..Message::new(Op::Grant)
     };
-    format.ask(
-        home,
-        &message,
-        |Granted {
-             budget,
-             granted_usd,
-             remaining_usd,
-             ..
-         }| {
-            format!(
-                "Granted {} to {} for this period; {} is left.",
-                granted_usd.dollars(),
-                printable(&budget),
-                remaining_usd.dollars()
-            )
-        },
-    )
+    format.ask(home, &message, |Granted { budget, granted_usd, remaining_usd, .. }| {
+        format!(
+            "Granted {} to {} for this period; {} is left.",
+            granted_usd.dollars(),
+            printable(&budget),
+            remaining_usd.dollars()
+        )
+    })
 }
 
 pub fn switch(home: &Home, op: Op, format: Format) -> Result<ExitCode> {
@@ -77,13 +61,7 @@ pub fn switch(home: &Home, op: Op, format: Format) -> Result<ExitCode> {
 
 pub fn shutdown(home: &Home, format: Format) -> Result<ExitCode> {
     let was_running = client::shut_down(home)?.inspect(pass_on_warnings).is_some();
-    let done = if was_running {
-        "The daemon has stopped."
-    } else {
-        "No daemon was running."
-    };
-    format.show(&json!({"ok": true, "was_running": was_running}), |_| {
-        done.into()
-    })?;
+    let done = if was_running { "The daemon has stopped." } else { "No daemon was running." };
+    format.show(&json!({"ok": true, "was_running": was_running}), |_| done.into())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -22,14 +22,7 @@ pub struct Args {
     format: Format,
 }
 
-pub fn run(
-    home: &Home,
-    Args {
-        starter,
-        force,
-        format,
-    }: Args,
-) -> Result<ExitCode> {
+pub fn run(home: &Home, Args { starter, force, format }: Args) -> Result<ExitCode> {
     let path = home.policy();
     let (_, text) = starters::ALL
         .iter()
@@ -39,26 +32,17 @@ pub fn run(
         && path.symlink_metadata().is_ok()
         && fs::read(&path).ok().as_deref() != Some(text.as_bytes())
     {
-        bail!(
-            "{} is there already; pass --force to replace it",
-            path.display()
-        );
+        bail!("{} is there already; pass --force to replace it", path.display());
     }
     let write = || {
         home.create()?;
         path.parent().map(fs::create_dir_all).transpose()?;
-        replace_file(
-            &path.with_file_name("policy.schema.json"),
-            starters::SCHEMA.as_bytes(),
-        )?;
+        replace_file(&path.with_file_name("policy.schema.json"), starters::SCHEMA.as_bytes())?;
         replace_file(&path, text.as_bytes())
     };
     write().with_context(|| format!("{} cannot be written", path.display()))?;
     format.show(&json!({"policy_file": path.display().to_string()}), |_| {
-        format!(
-            "Wrote {}. An edit applies to the next command.",
-            path.display()
-        )
+        format!("Wrote {}. An edit applies to the next command.", path.display())
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -18,10 +18,7 @@ pub fn bytes(what: &str) -> Result<Vec<u8>, Refusal> {
     if stdin.is_terminal() {
         return Err(missing());
     }
-    let read = stdin
-        .lock()
-        .take(LARGEST_MESSAGE_BYTES as u64 + 1)
-        .read_to_end(&mut bytes);
+    let read = stdin.lock().take(LARGEST_MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes);
     match read.map_err(|why| Refusal::config(format!("the {what} cannot be read: {why}"), ""))? {
         length if length > LARGEST_MESSAGE_BYTES => Err(Message::too_large()),
         _ if bytes.trim_ascii().is_empty() => Err(missing()),
@@ -37,11 +34,7 @@ pub fn text<'a>(bytes: &'a [u8], what: &str) -> Result<std::borrow::Cow<'a, str>
 /// Checked here, where an error's line and column are still the file's own.
 pub fn request(text: &str) -> Result<&RawValue, Refusal> {
     let request: &RawValue = serde_json::from_str(text).map_err(|why| {
-        let fault = if why.is_eof() {
-            "is cut short"
-        } else {
-            "is not JSON"
-        };
+        let fault = if why.is_eof() { "is cut short" } else { "is not JSON" };
         Refusal::config(format!("the request {fault}: {why}"), "")
     })?;
     if !request.get().starts_with('{') {

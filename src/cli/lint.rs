@@ -37,9 +37,7 @@ struct Report {
 
 pub fn run(home: &Home, Command::Lint { file, format }: Command) -> Result<ExitCode> {
     let table = Arc::new(Table::load(&home.prices())?);
-    table
-        .staleness(jiff::Timestamp::now())
-        .inspect(|old| output::warn(old));
+    table.staleness(jiff::Timestamp::now()).inspect(|old| output::warn(old));
     let path = file.clone().unwrap_or_else(|| home.policy());
     let (name, bytes) = match policy::read_file(&path) {
         Err(why)
@@ -58,23 +56,12 @@ pub fn run(home: &Home, Command::Lint { file, format }: Command) -> Result<ExitC
     let policy_hash = policy.map(|policy| policy.hash);
     let running = client::status_if_running(home).ok().flatten();
     let in_force = running.map(|status| policy_hash.is_some() && status.policy_hash == policy_hash);
-    let (errors, warnings) = findings
-        .into_iter()
-        .partition(|finding| finding.severity == Severity::Error);
-    let report = Report {
-        ok: policy_hash.is_some(),
-        file: name,
-        policy_hash,
-        in_force,
-        errors,
-        warnings,
-    };
+    let (errors, warnings) =
+        findings.into_iter().partition(|finding| finding.severity == Severity::Error);
+    let report =
+        Report { ok: policy_hash.is_some(), file: name, policy_hash, in_force, errors, warnings };
     format.show(&report, describe)?;
-    Ok(if report.ok {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn describe(report: &Report) -> String {
@@ -90,8 +77,7 @@ fn describe(report: &Report) -> String {
         None => "No daemon is running.",
     };
     let findings = report.errors.iter().chain(&report.warnings);
-    let lines: String = findings
-        .map(|finding| finding.located(Path::new(&report.file)) + "\n")
-        .collect();
+    let lines: String =
+        findings.map(|finding| finding.located(Path::new(&report.file)) + "\n").collect();
     format!("{lines}{}: {verdict}. {daemon}", report.file)
 }

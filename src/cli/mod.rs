@@ -99,9 +99,9 @@ pub fn main() -> ExitCode {
         Ok(Err(error)) if output::is_closed_pipe(&error) => {
             return ExitCode::from(ErrorKind::PolicyUnavailable.exit_code());
         }
-        Ok(Err(error)) => error
-            .downcast()
-            .unwrap_or_else(|other| Refusal::config(format!("{other:#}"), "")),
+        Ok(Err(error)) => {
+            error.downcast().unwrap_or_else(|other| Refusal::config(format!("{other:#}"), ""))
+        }
         Err(_) => Refusal::unavailable("paveo panicked", "This is a bug."),
     };
     output::refuse(refusal, json)

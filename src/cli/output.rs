@@ -36,11 +36,7 @@ impl Format {
         value: &T,
         for_people: impl FnOnce(&T) -> String,
     ) -> Result<()> {
-        Ok(say(if self.json {
-            serde_json::to_string(value)?
-        } else {
-            for_people(value)
-        })?)
+        Ok(say(if self.json { serde_json::to_string(value)? } else { for_people(value) })?)
     }
 
     /// Asks the daemon, and prints its reply or the lines that `for_people` makes of it.
@@ -52,11 +48,7 @@ impl Format {
     ) -> Result<ExitCode> {
         let answer = ask(home, message)?;
         let value = answer.read()?;
-        say(if self.json {
-            answer.line.trim_end().into()
-        } else {
-            for_people(value)
-        })?;
+        say(if self.json { answer.line.trim_end().into() } else { for_people(value) })?;
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -78,19 +70,12 @@ impl Print {
             (None, _) => io::stdout().write_all(answer.line.as_bytes())?,
             (Some(field), None) => {
                 let fields: BTreeMap<&str, &RawValue> = serde_json::from_str(&answer.line)?;
-                let json = fields
-                    .get(field.as_str())
-                    .map_or("null", |value| value.get());
-                say(serde_json::from_str::<String>(json)
-                    .as_deref()
-                    .unwrap_or(json))?;
+                let json = fields.get(field.as_str()).map_or("null", |value| value.get());
+                say(serde_json::from_str::<String>(json).as_deref().unwrap_or(json))?;
             }
             (Some(_), Some(_)) => {}
         }
-        Ok(answer
-            .refusal
-            .clone()
-            .map_or(ExitCode::SUCCESS, |refusal| refuse(refusal, false)))
+        Ok(answer.refusal.clone().map_or(ExitCode::SUCCESS, |refusal| refuse(refusal, false)))
     }
 }
 
@@ -158,25 +143,20 @@ pub fn refuse(refusal: Refusal, json: bool) -> ExitCode {
 }
 
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// Columns two spaces apart. A heading that starts with `>` aligns its column to the right.
 pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     use comfy_table::{CellAlignment, Table, presets};
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(
-        headings
-            .iter()
-            .map(|heading| heading.trim_start_matches('>')),
+    table
+        .load_style(presets::NOTHING)
+        .set_header(headings.iter().map(|heading| heading.trim_start_matches('>')));
+    table.add_rows(
+        rows.into_iter()
+            .map(|row| row.iter().map(|cell| printable(cell).into_owned()).collect::<Vec<_>>()),
     );
-    table.add_rows(rows.into_iter().map(|row| {
-        row.iter()
-            .map(|cell| printable(cell).into_owned())
-            .collect::<Vec<_>>()
-    }));
     for (column, heading) in table.column_iter_mut().zip(headings) {
         column.set_padding((0, 2));
         if heading.starts_with('>') {

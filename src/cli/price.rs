@@ -78,10 +78,8 @@ fn describe(estimate: &Estimate) -> String {
             line.usd.dollars(),
         ]
     };
-    let lines = table(
-        &["PART", ">TOKENS", ">PER MILLION", ">AT MOST"],
-        estimate.lines.iter().map(row),
-    );
+    let lines =
+        table(&["PART", ">TOKENS", ">PER MILLION", ">AT MOST"], estimate.lines.iter().map(row));
     let bound = match estimate.bound {
         Certainty::Hard => "a hard bound",
         Certainty::Assumed => "partly assumed",

@@ -25,11 +25,7 @@ struct Rates<'r> {
 pub fn run(prices: &Prices, model: &str, format: Format) -> Result<()> {
     let model = prices.require(model, "that model").map_err(Refusal::from)?;
     let sheet = model.sheet();
-    let periods = sheet
-        .current(Timestamp::now())
-        .into_iter()
-        .cloned()
-        .collect();
+    let periods = sheet.current(Timestamp::now()).into_iter().cloned().collect();
     let rates = Rates {
         model: model.id(),
         declared: model.is_declared(),
@@ -45,10 +41,7 @@ fn describe(rates: &Rates) -> String {
     } else {
         format!("by table {}", rates.prices_version)
     };
-    let mut parts = vec![format!(
-        "{}, per million tokens, {source}",
-        printable(rates.model)
-    )];
+    let mut parts = vec![format!("{}, per million tokens, {source}", printable(rates.model))];
     parts.extend(rates.sheet.periods.iter().map(grid));
     parts.push(notes(&rates.sheet).join("\n"));
     parts.join("\n\n").trim_end().into()
@@ -56,21 +49,13 @@ fn describe(rates: &Rates) -> String {
 
 /// A row for each tier and prompt length, and a column for each class.
 fn grid(period: &Period) -> String {
-    let from = period
-        .from
-        .map(|from| from.strftime("From %F\n").to_string());
+    let from = period.from.map(|from| from.strftime("From %F\n").to_string());
     let hours = period.hours.map(|(start, end)| {
-        format!(
-            "Daily, {} to {} UTC\n",
-            start.strftime("%R"),
-            end.strftime("%R")
-        )
+        format!("Daily, {} to {} UTC\n", start.strftime("%R"), end.strftime("%R"))
     });
     let classes = period.cards.iter().flat_map(|card| card.usd.keys());
     let classes: BTreeSet<_> = classes.filter(|class| !FEES.contains(class)).collect();
-    let names = classes
-        .iter()
-        .map(|class| format!(">{}", class_name(**class).to_uppercase()));
+    let names = classes.iter().map(|class| format!(">{}", class_name(**class).to_uppercase()));
     let headings: Vec<_> = ["TIER".into()].into_iter().chain(names).collect();
 
     let mut cards: Vec<_> = period.cards.iter().collect();
@@ -80,11 +65,9 @@ fn grid(period: &Period) -> String {
             0 => tier_name(card.tier).into(),
             above => format!("  prompt over {above}"),
         };
-        let rates = classes.iter().map(|class| {
-            card.rate(**class)
-                .map(|rate| rate.dollars())
-                .unwrap_or_default()
-        });
+        let rates = classes
+            .iter()
+            .map(|class| card.rate(**class).map(|rate| rate.dollars()).unwrap_or_default());
         [label].into_iter().chain(rates).collect()
     };
     let headings: Vec<_> = headings.iter().map(String::as_str).collect();
@@ -95,25 +78,14 @@ fn grid(period: &Period) -> String {
 
 fn notes(sheet: &Sheet) -> Vec<String> {
     let base = sheet.periods.first().and_then(Period::base);
-    let fee = |class| {
-        Some(format!(
-            "A {} costs {}.",
-            class_name(class),
-            base?.rate(class)?.dollars()
-        ))
-    };
+    let fee =
+        |class| Some(format!("A {} costs {}.", class_name(class), base?.rate(class)?.dollars()));
     let percent = sheet.regional_percent;
     let others = [
-        sheet
-            .always_searches
-            .then(|| "Every call searches the web.".into()),
+        sheet.always_searches.then(|| "Every call searches the web.".into()),
         (percent > 0).then(|| format!("Regional inference adds {percent}%.")),
-        sheet
-            .window
-            .map(|tokens| format!("It reads at most {tokens} tokens.")),
-        sheet
-            .max_output
-            .map(|tokens| format!("It writes at most {tokens} tokens.")),
+        sheet.window.map(|tokens| format!("It reads at most {tokens} tokens.")),
+        sheet.max_output.map(|tokens| format!("It writes at most {tokens} tokens.")),
     ];
     FEES.map(fee).into_iter().chain(others).flatten().collect()
 }

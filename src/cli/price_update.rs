@@ -70,10 +70,8 @@ pub fn run(home: &Home, args: Args) -> anyhow::Result<()> {
         places.extend(CATALOGUES);
     }
     let timeout = Duration::from_secs(args.timeout.into());
-    let sources: Vec<_> = places
-        .iter()
-        .map(|place| read(place, timeout))
-        .collect::<Result<_, _>>()?;
+    let sources: Vec<_> =
+        places.iter().map(|place| read(place, timeout)).collect::<Result<_, _>>()?;
     let now = Timestamp::now();
     let new = prices::import(&sources, &current, args.prune, now)?;
 
@@ -84,8 +82,7 @@ pub fn run(home: &Home, args: Args) -> anyhow::Result<()> {
             date >= built_in,
             "the new table is dated {date}, so the built-in one of {built_in} would be used instead"
         );
-        home.create()
-            .with_context(|| format!("cannot use {}", home.folder().display()))?;
+        home.create().with_context(|| format!("cannot use {}", home.folder().display()))?;
     }
     let target = args.output.or_else(|| installs.then(|| home.prices()));
     if let Some(path) = &target {
@@ -110,23 +107,14 @@ pub fn run(home: &Home, args: Args) -> anyhow::Result<()> {
 }
 
 fn read(place: &str, timeout: Duration) -> anyhow::Result<Source> {
-    let url = Url::parse(place)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = Url::parse(place).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let (name, bytes) = match url {
         // The name goes into the table and into messages, so a password or a query's token may not.
-        Some(url) => (
-            url.origin().ascii_serialization() + url.path(),
-            fetch(url, timeout),
-        ),
+        Some(url) => (url.origin().ascii_serialization() + url.path(), fetch(url, timeout)),
         None => (place.to_owned(), read_file(place)),
     };
     let text = bytes.and_then(|bytes| {
-        ensure!(
-            bytes.len() <= LARGEST_SOURCE,
-            "it is over {} MiB",
-            LARGEST_SOURCE >> 20
-        );
+        ensure!(bytes.len() <= LARGEST_SOURCE, "it is over {} MiB", LARGEST_SOURCE >> 20);
         Ok(text::decode(&bytes)?.into_owned())
     });
     let text = text.with_context(|| format!("cannot read {name}"))?;
@@ -135,9 +123,7 @@ fn read(place: &str, timeout: Duration) -> anyhow::Result<Source> {
 
 fn read_file(path: &str) -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?
-        .take(LARGEST_SOURCE as u64 + 1)
-        .read_to_end(&mut bytes)?;
+    File::open(path)?.take(LARGEST_SOURCE as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -159,12 +145,8 @@ fn fetch(url: Url, timeout: Duration) -> anyhow::Result<Vec<u8>> {
         }
         Ok(bytes)
     };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    Ok(runtime
-        .block_on(download)
-        .map_err(reqwest::Error::without_url)?)
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    Ok(runtime.block_on(download).map_err(reqwest::Error::without_url)?)
 }
 
 impl fmt::Display for Report<'_> {
@@ -205,11 +187,7 @@ impl fmt::Display for Report<'_> {
             )?;
         }
         match &self.written {
-            Some(path) => write!(
-                out,
-                "Table {} -> {}, written to {path}.",
-                self.from, self.to
-            ),
+            Some(path) => write!(out, "Table {} -> {}, written to {path}.", self.from, self.to),
             None => write!(out, "Table {} -> {}, not written.", self.from, self.to),
         }
     }

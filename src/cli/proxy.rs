@@ -40,12 +40,7 @@ pub struct Calls {
     #[arg(long, env = "PAVEO_AGENT", value_name = "ID", hide_env_values = true)]
     agent: Option<CompactString>,
     /// The user or customer that they are made for
-    #[arg(
-        long,
-        env = "PAVEO_PRINCIPAL",
-        value_name = "ID",
-        hide_env_values = true
-    )]
+    #[arg(long, env = "PAVEO_PRINCIPAL", value_name = "ID", hide_env_values = true)]
     principal: Option<CompactString>,
     /// The conversation or job that they are part of
     #[arg(long, env = "PAVEO_SESSION", value_name = "ID", hide_env_values = true)]
@@ -70,9 +65,8 @@ impl Calls {
                 .all(|seconds| (0.0..=LONGEST_SECONDS).contains(seconds)),
             "--wait and --timeout are from 0 to 30 days"
         );
-        let upstreams = PROVIDERS
-            .iter()
-            .map(|provider| Ok((provider.name.into(), provider.upstream(home)?)));
+        let upstreams =
+            PROVIDERS.iter().map(|provider| Ok((provider.name.into(), provider.upstream(home)?)));
         let given = |id: Option<CompactString>| id.filter(|id| !id.is_empty());
         let run = given(std::env::var("PAVEO_RUN").ok().map(Into::into));
         Ok(Settings {
@@ -91,15 +85,7 @@ impl Calls {
     }
 }
 
-pub fn run(
-    home: &Home,
-    Args {
-        port,
-        upstream,
-        calls,
-        format,
-    }: Args,
-) -> Result<ExitCode> {
+pub fn run(home: &Home, Args { port, upstream, calls, format }: Args) -> Result<ExitCode> {
     output::trace_as_warnings();
     // A policy or log that can never work is better heard of now than from the first client.
     output::ask(home, &Message::new(Op::Status))?.read::<serde::de::IgnoredAny>()?;
@@ -107,9 +93,7 @@ pub fn run(
     for given in &upstream {
         let (name, url) = given.split_once('=').context("--upstream takes NAME=URL")?;
         let is_word = name.starts_with(|c: char| c.is_ascii_lowercase())
-            && name
-                .bytes()
-                .all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
+            && name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
         ensure!(
             is_word && !["agent", "principal", "session", "run"].contains(&name),
             "`{name}` cannot name an upstream; use a lower-case word"
@@ -119,10 +103,8 @@ pub fn run(
             Upstream::named(name, url, home).with_context(|| format!("upstream {name}"))?,
         );
     }
-    if let Some((name, _)) = settings
-        .upstreams
-        .iter()
-        .find(|(_, upstream)| upstream.has_token(&settings.token))
+    if let Some((name, _)) =
+        settings.upstreams.iter().find(|(_, upstream)| upstream.has_token(&settings.token))
     {
         anyhow::bail!(
             "upstream {name} is this proxy's own address; unset its base-URL variable here, or give --upstream {name}=URL"
@@ -130,10 +112,8 @@ pub fn run(
     }
     process::allow_many_connections();
     doors::runtime()?.block_on(async {
-        let (stopped, proxy) = (
-            process::stop_signal()?,
-            Proxy::start(port, settings, Link::open(home.clone())),
-        );
+        let (stopped, proxy) =
+            (process::stop_signal()?, Proxy::start(port, settings, Link::open(home.clone())));
         let proxy = proxy.with_context(|| format!("port {port} cannot be listened on"))?;
         format.show(&variables(&proxy), |variables| {
             variables
@@ -143,9 +123,7 @@ pub fn run(
                 .join("\n")
         })?;
         stopped.await;
-        proxy
-            .close(tokio::time::timeout(DRAINING, process::stop_signal()?))
-            .await;
+        proxy.close(tokio::time::timeout(DRAINING, process::stop_signal()?)).await;
         Ok(ExitCode::SUCCESS)
     })
 }
@@ -155,10 +133,5 @@ fn variables(proxy: &Proxy) -> BTreeMap<String, String> {
         Some(provider) => provider.url_variable.into(),
         None => format!("{}_BASE_URL", name.to_uppercase().replace('-', "_")),
     };
-    proxy
-        .settings()
-        .upstreams
-        .keys()
-        .map(|name| (variable(name), proxy.base_url(name)))
-        .collect()
+    proxy.settings().upstreams.keys().map(|name| (variable(name), proxy.base_url(name))).collect()
 }

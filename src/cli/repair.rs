@@ -21,11 +21,7 @@ fn describe(repaired: &Repaired) -> String {
         Repaired::Clock { was } => format!(
             "The log had run ahead to {was}. It follows the clock again, and what was spent meanwhile counts now."
         ),
-        Repaired::Log {
-            damage,
-            kept,
-            exhausted,
-        } => {
+        Repaired::Log { damage, kept, exhausted } => {
             let opened = format!(
                 "The log was damaged ({damage}).\nIt is kept in {kept}, and a new chain is open."
             );

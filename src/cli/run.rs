@@ -27,14 +27,7 @@ pub struct Args {
     words: Vec<OsString>,
 }
 
-pub fn run(
-    home: &Home,
-    Args {
-        budget,
-        calls,
-        words,
-    }: Args,
-) -> Result<ExitCode> {
+pub fn run(home: &Home, Args { budget, calls, words }: Args) -> Result<ExitCode> {
     output::trace_as_warnings();
     // The token names the folder by its real path, so the folder must be there.
     home.create()?;
@@ -61,27 +54,17 @@ pub fn run(
         }
         status.signal().inspect(|signal| die_of(*signal));
         Ok(ExitCode::from(
-            status
-                .code()
-                .unwrap_or_else(|| 128 + status.signal().unwrap_or_default()) as u8,
+            status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()) as u8,
         ))
     })
 }
 
 fn describe(Summary { ended, refused }: &Summary) -> String {
-    let RunEnded {
-        calls,
-        limit_usd,
-        spent_usd,
-        held_usd,
-        ..
-    } = ended;
+    let RunEnded { calls, limit_usd, spent_usd, held_usd, .. } = ended;
     if *calls == 0 && *refused == 0 {
         return "warning: no call came through, so nothing was counted; the command may ignore the base-URL variables".into();
     }
-    let limit = limit_usd
-        .map(|limit| format!(" of {}", limit.dollars()))
-        .unwrap_or_default();
+    let limit = limit_usd.map(|limit| format!(" of {}", limit.dollars())).unwrap_or_default();
     let mut line = format!(
         "spent {}{limit} on {calls} call{}",
         spent_usd.dollars(),

@@ -24,25 +24,13 @@ pub fn run(home: &Home, Args { on_demand }: Args) -> Result<ExitCode> {
         .ok()
         .and_then(|level| level.parse().ok())
         .unwrap_or(LevelFilter::INFO);
-    let tracing = tracing_subscriber::fmt()
-        .with_writer(io::stderr)
-        .with_ansi(io::stderr().is_terminal());
-    tracing
-        .with_max_level(level)
-        .with_target(false)
-        .log_internal_errors(false)
-        .init();
+    let tracing =
+        tracing_subscriber::fmt().with_writer(io::stderr).with_ansi(io::stderr().is_terminal());
+    tracing.with_max_level(level).with_target(false).log_internal_errors(false).init();
     if on_demand {
         detach()?;
     }
-    let lock = Lock::acquire(
-        home,
-        if on_demand {
-            Holder::OnDemand
-        } else {
-            Holder::Serve
-        },
-    )?;
+    let lock = Lock::acquire(home, if on_demand { Holder::OnDemand } else { Holder::Serve })?;
     daemon::serve(home, lock, || {
         // Whoever was waiting for the news may have gone, which is no reason to stop.
         let _ = if on_demand {

@@ -9,15 +9,8 @@ use super::output::{self, Print};
 use crate::home::Home;
 use crate::protocol::{Closed, Message, Op};
 
-const FIELDS: &[&str] = &[
-    "decision",
-    "reservation_id",
-    "cost_usd",
-    "remaining_usd",
-    "seq",
-    "reason",
-    "suspended",
-];
+const FIELDS: &[&str] =
+    &["decision", "reservation_id", "cost_usd", "remaining_usd", "seq", "reason", "suspended"];
 
 #[derive(clap::Args)]
 #[command(
@@ -52,42 +45,25 @@ pub fn run(home: &Home, Args { id, print }: Args) -> Result<ExitCode> {
     };
     close(
         home,
-        Message {
-            reservation_id: Some(id),
-            response: Some(response),
-            ..Message::new(Op::Settle)
-        },
+        Message { reservation_id: Some(id), response: Some(response), ..Message::new(Op::Settle) },
         &print,
     )
 }
 
 pub fn release(home: &Home, ReleaseArgs { id, print }: ReleaseArgs) -> Result<ExitCode> {
-    close(
-        home,
-        Message {
-            reservation_id: Some(id),
-            ..Message::new(Op::Release)
-        },
-        &print,
-    )
+    close(home, Message { reservation_id: Some(id), ..Message::new(Op::Release) }, &print)
 }
 
 fn close(home: &Home, message: Message, print: &Print) -> Result<ExitCode> {
     print.expect_one_of(FIELDS)?;
     let answer = output::ask(home, &message)?;
     match answer.read() {
-        Ok(Closed {
-            suspended: Some(model),
-            ..
-        }) => {
+        Ok(Closed { suspended: Some(model), .. }) => {
             output::warn(&format!(
                 "the call was billed for more than its bound, so {model} is suspended until `paveo resume`"
             ));
         }
-        Ok(Closed {
-            reason: Some(reason),
-            ..
-        }) if reason == "usage_missing" => {
+        Ok(Closed { reason: Some(reason), .. }) if reason == "usage_missing" => {
             output::warn(
                 "the response has no final usage, so the whole hold is charged; settle again if you get it",
             );

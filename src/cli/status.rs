@@ -38,19 +38,14 @@ fn describe(status: &Status) -> String {
     ));
     if status.open_holds > 0 {
         let shown = status.holds.iter().take(MOST_HOLDS_SHOWN);
-        let mut holds = table(
-            &["HOLD", "AGENT", "MODEL", ">AMOUNT", "EXPIRES"],
-            shown.map(hold_row),
-        );
+        let mut holds =
+            table(&["HOLD", "AGENT", "MODEL", ">AMOUNT", "EXPIRES"], shown.map(hold_row));
         if let more @ 1.. = status.open_holds.saturating_sub(MOST_HOLDS_SHOWN) {
             holds += &format!("\nand {more} more");
         }
         parts.push(holds);
     }
-    let source = status
-        .policy_file
-        .as_deref()
-        .unwrap_or("no file; `paveo init` writes one");
+    let source = status.policy_file.as_deref().unwrap_or("no file; `paveo init` writes one");
     parts.push(format!(
         "policy  {} ({})\nprices  {}\ndaemon  pid {}, {} records, {} calls waiting",
         printable(status.policy_id.as_deref().unwrap_or("none")),
@@ -65,19 +60,12 @@ fn describe(status: &Status) -> String {
 
 fn budget_row(budget: &BudgetStatus) -> Vec<String> {
     let whose = [&budget.principal, &budget.session].into_iter().flatten();
-    let mut name = whose.fold(budget.id.to_string(), |name, whose| {
-        format!("{name} [{whose}]")
-    });
+    let mut name = whose.fold(budget.id.to_string(), |name, whose| format!("{name} [{whose}]"));
     if budget.unproven {
         name += " (unproven)";
     }
-    let amounts = [
-        budget.limit_usd,
-        budget.spent_usd,
-        budget.held_usd,
-        budget.left_usd,
-    ]
-    .map(|usd| usd.dollars());
+    let amounts = [budget.limit_usd, budget.spent_usd, budget.held_usd, budget.left_usd]
+        .map(|usd| usd.dollars());
     [name]
         .into_iter()
         .chain(amounts)
@@ -87,14 +75,9 @@ fn budget_row(budget: &BudgetStatus) -> Vec<String> {
 
 fn hold_row(hold: &HoldStatus) -> Vec<String> {
     let names = [&hold.reservation_id, &hold.agent, &hold.model].map(ToString::to_string);
-    names
-        .into_iter()
-        .chain([hold.reserved_usd.dollars(), local(hold.expires_at)])
-        .collect()
+    names.into_iter().chain([hold.reserved_usd.dollars(), local(hold.expires_at)]).collect()
 }
 
 fn local(at: Timestamp) -> String {
-    at.to_zoned_datetime(TimeZone::system())
-        .strftime("%F %R %Z")
-        .to_string()
+    at.to_zoned_datetime(TimeZone::system()).strftime("%F %R %Z").to_string()
 }

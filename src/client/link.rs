@@ -44,22 +44,12 @@ impl Link {
 
     /// Sends at once. Fails only if no answer came. Dropping a check's future withdraws the call.
     pub fn ask(&self, message: Message) -> impl Future<Output = Asked> + use<> {
-        let (id, (listener, answer)) = (
-            self.0.next_id.fetch_add(1, Ordering::Relaxed),
-            oneshot::channel(),
-        );
+        let (id, (listener, answer)) =
+            (self.0.next_id.fetch_add(1, Ordering::Relaxed), oneshot::channel());
         let patience = PATIENCE + message.wait.map_or(Duration::ZERO, Duration::from_secs_f64);
-        let pending = Pending {
-            link: self.clone(),
-            id,
-            answer,
-            withdraws: message.op == Op::Check,
-        };
-        let line = Message {
-            id: Some(&label(id)),
-            ..message
-        }
-        .to_line();
+        let pending =
+            Pending { link: self.clone(), id, answer, withdraws: message.op == Op::Check };
+        let line = Message { id: Some(&label(id)), ..message }.to_line();
         if line.len() > LARGEST_MESSAGE_BYTES {
             let _ = listener.send(Err(Message::too_large()));
         } else {
@@ -70,10 +60,7 @@ impl Link {
     }
 
     fn listeners(&self) -> MutexGuard<'_, HashMap<u64, oneshot::Sender<Asked>>> {
-        self.0
-            .listeners
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        self.0.listeners.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn carry(self, home: Home, mut outgoing: mpsc::UnboundedReceiver<Vec<u8>>) {
@@ -94,10 +81,7 @@ impl Link {
         outgoing: &mut mpsc::UnboundedReceiver<Vec<u8>>,
     ) -> Result<std::convert::Infallible, Refusal> {
         let connected = tokio::task::spawn_blocking(move || Client::connect(&home, PATIENCE)).await;
-        let stream = connected
-            .map_err(|why| no_answer(why.into()))??
-            .stream
-            .into_inner();
+        let stream = connected.map_err(|why| no_answer(why.into()))??.stream.into_inner();
         let mut stream = stream
             .set_nonblocking(true)
             .and_then(|()| UnixStream::from_std(stream))
@@ -131,11 +115,7 @@ impl Link {
     fn deliver(&self, answer: Answer) {
         let listener = answer.id.and_then(|id| self.listeners().remove(&id));
         match listener {
-            Some(listener) => drop(
-                listener
-                    .send(Ok(answer))
-                    .map_err(|unheard| self.undo(unheard)),
-            ),
+            Some(listener) => drop(listener.send(Ok(answer)).map_err(|unheard| self.undo(unheard))),
             None => self.undo(Ok(answer)),
         }
     }
@@ -144,11 +124,8 @@ impl Link {
     fn undo(&self, unheard: Asked) {
         if let Ok(Admitted { reservation_id, .. }) = unheard.and_then(|answer| answer.read()) {
             let _ = self.0.lines.send(
-                Message {
-                    reservation_id: Some(reservation_id),
-                    ..Message::new(Op::Release)
-                }
-                .to_line(),
+                Message { reservation_id: Some(reservation_id), ..Message::new(Op::Release) }
+                    .to_line(),
             );
         }
     }
@@ -183,15 +160,11 @@ impl Drop for Pending {
         }
         match self.answer.try_recv() {
             Ok(unheard) => self.link.undo(unheard),
-            Err(_) => drop(
-                self.link.0.lines.send(
-                    Message {
-                        id: Some(&label(self.id)),
-                        ..Message::new(Op::Cancel)
-                    }
-                    .to_line(),
-                ),
-            ),
+            Err(_) => {
+                drop(self.link.0.lines.send(
+                    Message { id: Some(&label(self.id)), ..Message::new(Op::Cancel) }.to_line(),
+                ))
+            }
         }
     }
 }

@@ -40,9 +40,7 @@ impl Client {
 
     pub fn if_running(home: &Home) -> Option<Self> {
         let stream = home.with_socket(|path| UnixStream::connect(path)).ok()?;
-        Some(Self {
-            stream: BufReader::new(stream),
-        })
+        Some(Self { stream: BufReader::new(stream) })
     }
 
     /// Fails only if no answer came. A refusal is an answer.
@@ -51,9 +49,7 @@ impl Client {
         if line.len() > LARGEST_MESSAGE_BYTES + 1 {
             return Err(Message::too_large());
         }
-        self.exchange(&line, patience)
-            .and_then(Answer::parse)
-            .map_err(no_answer)
+        self.exchange(&line, patience).and_then(Answer::parse).map_err(no_answer)
     }
 
     fn exchange(&mut self, line: &[u8], patience: Duration) -> io::Result<String> {
@@ -63,11 +59,7 @@ impl Client {
         socket.write_all(line)?;
         let mut reply = String::new();
         self.stream.read_line(&mut reply)?;
-        if reply.ends_with('\n') {
-            Ok(reply)
-        } else {
-            Err(ErrorKind::UnexpectedEof.into())
-        }
+        if reply.ends_with('\n') { Ok(reply) } else { Err(ErrorKind::UnexpectedEof.into()) }
     }
 }
 
@@ -91,18 +83,9 @@ impl Answer {
             #[serde(default)]
             warnings: Vec<String>,
         }
-        let Outline {
-            id,
-            error,
-            warnings,
-        } = serde_json::from_str(&line)?;
+        let Outline { id, error, warnings } = serde_json::from_str(&line)?;
         let refusal = error.map(|_| serde_json::from_str(&line)).transpose()?;
-        Ok(Self {
-            line,
-            id,
-            warnings,
-            refusal,
-        })
+        Ok(Self { line, id, warnings, refusal })
     }
 
     /// The reply as a `T`, unless it is a refusal.
@@ -116,15 +99,11 @@ impl Answer {
 
 /// Asks the home's daemon, if one is running.
 pub fn ask_if_running(home: &Home, message: &Message) -> Result<Option<Answer>, Refusal> {
-    Client::if_running(home)
-        .map(|mut client| client.ask(message, PATIENCE))
-        .transpose()
+    Client::if_running(home).map(|mut client| client.ask(message, PATIENCE)).transpose()
 }
 
 pub fn status_if_running(home: &Home) -> Result<Option<Status>, Refusal> {
-    ask_if_running(home, &Message::new(Op::Status))?
-        .map(|answer| answer.read())
-        .transpose()
+    ask_if_running(home, &Message::new(Op::Status))?.map(|answer| answer.read()).transpose()
 }
 
 /// Has a running daemon read the price table and the policy again.

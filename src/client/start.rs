@@ -30,27 +30,18 @@ impl Starting {
     }
 
     fn try_take(home: &Home) -> Result<Option<Self>, Refusal> {
-        let folder = home
-            .create()
-            .and_then(|()| File::open(home.folder()))
-            .map_err(|why| {
-                Refusal::unavailable(
-                    format!("{} cannot be a home: {why}", home.folder().display()),
-                    "Choose another with --home.",
-                )
-            })?;
-        Ok(FileExt::try_lock(&folder)
-            .is_ok()
-            .then_some(Self { _folder: folder }))
+        let folder = home.create().and_then(|()| File::open(home.folder())).map_err(|why| {
+            Refusal::unavailable(
+                format!("{} cannot be a home: {why}", home.folder().display()),
+                "Choose another with --home.",
+            )
+        })?;
+        Ok(FileExt::try_lock(&folder).is_ok().then_some(Self { _folder: folder }))
     }
 }
 
 pub fn open_lock(home: &Home) -> io::Result<File> {
-    OpenOptions::new()
-        .append(true)
-        .create(true)
-        .mode(0o600)
-        .open(home.lock())
+    OpenOptions::new().append(true).create(true).mode(0o600).open(home.lock())
 }
 
 pub fn start(home: &Home, deadline: Instant) -> Result<Client, Refusal> {
@@ -91,16 +82,9 @@ fn retry_until<T>(
 /// Returns when the daemon is listening, or with its reason for refusing to.
 fn spawn(home: &Home, deadline: Instant) -> io::Result<Option<Refusal>> {
     let (mut report, theirs) = UnixStream::pair()?;
-    report.set_read_timeout(Some(
-        deadline
-            .saturating_duration_since(Instant::now())
-            .max(RETRY),
-    ))?;
-    let output = OpenOptions::new()
-        .append(true)
-        .create(true)
-        .mode(0o600)
-        .open(home.daemon_output())?;
+    report.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now()).max(RETRY)))?;
+    let output =
+        OpenOptions::new().append(true).create(true).mode(0o600).open(home.daemon_output())?;
     if output.metadata()?.len() > LARGEST_OUTPUT_BYTES {
         output.set_len(0)?;
     }

@@ -18,10 +18,7 @@ impl Attached {
     pub fn note(&mut self, job: &Job, reply: &Reply) {
         match reply {
             Reply::Allow(hold) if job.attaches() => {
-                self.holds.insert(
-                    hold.reservation_id.clone(),
-                    (hold.seq, job.answer_to.clone()),
-                );
+                self.holds.insert(hold.reservation_id.clone(), (hold.seq, job.answer_to.clone()));
             }
             Reply::Run(opened) if job.attaches() => {
                 drop(self.runs.insert(opened.run.clone(), job.answer_to.clone()))

@@ -87,19 +87,12 @@ impl Connection {
     }
 
     async fn submit(&mut self, bench: &Bench, answer_to: &AnswerTo) -> io::Result<()> {
-        for line in self
-            .lines
-            .by_ref()
-            .filter(|line| !line.trim_ascii().is_empty())
-        {
+        for line in self.lines.by_ref().filter(|line| !line.trim_ascii().is_empty()) {
             let job = read(bench, line, answer_to.clone()).await?;
             self.shut_down |= matches!(job.order, Ok(Order::Shutdown));
             self.attached |= job.attaches();
             self.unanswered += 1;
-            bench
-                .jobs
-                .send(job)
-                .map_err(|_| io::ErrorKind::BrokenPipe)?;
+            bench.jobs.send(job).map_err(|_| io::ErrorKind::BrokenPipe)?;
         }
         Ok(())
     }

@@ -46,11 +46,7 @@ impl Desk {
     fn decide_and_commit(&self, jobs: impl Iterator<Item = Job>) -> Reader {
         let mut outbox = Outbox::default();
         let mut inner = self.lock();
-        let Inner {
-            engine,
-            queue,
-            attached,
-        } = &mut *inner;
+        let Inner { engine, queue, attached } = &mut *inner;
         // Every job was sent before now, so this one look at the policy file serves them all.
         let now = Moment::now();
         engine.advance(now);
@@ -75,9 +71,7 @@ impl Desk {
             }
         }
         queue.serve(engine, now.elapsed, &mut outbox);
-        outbox
-            .iter()
-            .for_each(|(job, reply)| attached.note(job, reply));
+        outbox.iter().for_each(|(job, reply)| attached.note(job, reply));
         let (written, reader, warnings) =
             (engine.write_batch(), engine.reader(), engine.warnings());
         drop(inner);
@@ -97,11 +91,7 @@ impl Desk {
     /// Does what a client's leaving calls for.
     pub fn see_off(&self) {
         // In a shutdown it is the daemon that hangs up, and doors settle with the next one.
-        if let Inner {
-            engine,
-            queue,
-            attached,
-        } = &mut *self.lock()
+        if let Inner { engine, queue, attached } = &mut *self.lock()
             && !queue.is_closed()
         {
             engine.advance(Moment::now());

@@ -29,18 +29,9 @@ impl Job {
         let (id, order) =
             catch_unwind(AssertUnwindSafe(|| reader.read(&line))).unwrap_or_else(|_| {
                 let remedy = "This is a bug in paveo, and the daemon's stderr has the place.";
-                (
-                    None,
-                    Err(Refusal::unavailable("reading the message failed", remedy)),
-                )
+                (None, Err(Refusal::unavailable("reading the message failed", remedy)))
             });
-        Self {
-            line,
-            id,
-            order,
-            edition: reader.edition,
-            answer_to,
-        }
+        Self { line, id, order, edition: reader.edition, answer_to }
     }
 
     /// Reads the message again if the policy has changed since.
@@ -67,11 +58,8 @@ impl Job {
 
     /// Whether both came on one connection, with one `id`.
     pub fn is_labelled_like(&self, other: &Self) -> bool {
-        let same_id = self
-            .id
-            .as_ref()
-            .zip(other.id.as_ref())
-            .is_some_and(|(a, b)| a.get() == b.get());
+        let same_id =
+            self.id.as_ref().zip(other.id.as_ref()).is_some_and(|(a, b)| a.get() == b.get());
         same_id && self.answer_to.same_channel(&other.answer_to)
     }
 

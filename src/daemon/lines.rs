@@ -43,10 +43,7 @@ impl Iterator for Lines {
                 self.searched = length;
                 return None;
             }
-            let line = self
-                .buffer
-                .split_to(length + usize::from(newline.is_some()))
-                .freeze();
+            let line = self.buffer.split_to(length + usize::from(newline.is_some())).freeze();
             if length > KEPT_BUFFER_BYTES {
                 self.buffer = BytesMut::from(&self.buffer[..]);
             }

@@ -54,10 +54,7 @@ impl Lock {
                 holder != Holder::OnDemand && theirs.starts_with(Holder::OnDemand.name());
             if !gives_way || Instant::now() > deadline {
                 let message = format!("{} is held by {}", home.folder().display(), theirs.trim());
-                return Err(Refusal::unavailable(
-                    message,
-                    "`paveo shutdown` stops a daemon.",
-                ));
+                return Err(Refusal::unavailable(message, "`paveo shutdown` stops a daemon."));
             }
             if client::shut_down(home)?.is_none() {
                 std::thread::sleep(Duration::from_millis(10));

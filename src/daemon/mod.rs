@@ -47,25 +47,16 @@ pub fn serve(home: &Home, lock: Lock, ready: impl FnOnce()) -> Result<(), Refusa
     let _too_large =
         signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw())).map_err(failed)?;
     let desk = Desk::new(Engine::open(home.clone(), Moment::now())?);
-    let office = Arc::new(Office {
-        desk,
-        shutdown: Default::default(),
-        mourners: Default::default(),
-    });
-    let (listener, stop) = (
-        listen(home).map_err(failed)?,
-        stop_signal().map_err(failed)?,
-    );
+    let office =
+        Arc::new(Office { desk, shutdown: Default::default(), mourners: Default::default() });
+    let (listener, stop) = (listen(home).map_err(failed)?, stop_signal().map_err(failed)?);
     tracing::info!(socket = %home.socket().display(), pid = std::process::id(), "serving");
     ready();
 
     thread::scope(|scope| {
         let (door, first) = Worker::new(&office);
         let mut doors = vec![door];
-        for _ in 1..thread::available_parallelism()
-            .map_or(1, usize::from)
-            .min(MOST_WORKERS)
-        {
+        for _ in 1..thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS) {
             let ((door, worker), runtime) = (Worker::new(&office), worker::runtime()?);
             scope.spawn(move || runtime.block_on(worker.work()));
             doors.push(door);
@@ -91,11 +82,7 @@ async fn accept(
     doors: Vec<Door>,
     stop: impl Future<Output = ()>,
 ) {
-    let socket_identity = || {
-        fs::metadata(home.socket())
-            .ok()
-            .map(|meta| (meta.dev(), meta.ino()))
-    };
+    let socket_identity = || fs::metadata(home.socket()).ok().map(|meta| (meta.dev(), meta.ino()));
     let (ours, desk) = (socket_identity(), &office.desk);
     let (mut housekeeping, mut deadline) = (tokio::time::interval(HOUSEKEEPING), None);
     housekeeping.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -136,13 +123,9 @@ async fn accept(
 
 /// A tie goes to the first worker, which is this thread.
 fn welcome(stream: UnixStream, doors: &[Door]) {
-    if stream
-        .peer_cred()
-        .is_ok_and(|peer| peer.uid() == rustix::process::geteuid().as_raw())
-        && let (Ok(stream), Some(door)) = (
-            stream.into_std(),
-            doors.iter().min_by_key(|door| door.load()),
-        )
+    if stream.peer_cred().is_ok_and(|peer| peer.uid() == rustix::process::geteuid().as_raw())
+        && let (Ok(stream), Some(door)) =
+            (stream.into_std(), doors.iter().min_by_key(|door| door.load()))
     {
         door.admit(stream);
     }

@@ -19,10 +19,7 @@ pub struct Queue {
 
 impl Queue {
     pub fn len(&self) -> usize {
-        self.waiters
-            .iter()
-            .filter(|(job, _)| !job.is_abandoned())
-            .count()
+        self.waiters.iter().filter(|(job, _)| !job.is_abandoned()).count()
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
@@ -57,15 +54,9 @@ impl Queue {
 
     /// Answers the waiter that `cancel` names, if it is still here.
     pub fn withdraw(&mut self, cancel: &Job, outbox: &mut Outbox) {
-        let place = self
-            .waiters
-            .iter()
-            .position(|(job, _)| job.is_labelled_like(cancel));
+        let place = self.waiters.iter().position(|(job, _)| job.is_labelled_like(cancel));
         if let Some((job, _)) = place.and_then(|place| self.waiters.remove(place)) {
-            outbox.push(
-                job,
-                Refusal::config("the call was cancelled while it waited", "").into(),
-            );
+            outbox.push(job, Refusal::config("the call was cancelled while it waited", "").into());
         }
     }
 

@@ -63,25 +63,15 @@ pub struct Worker {
 }
 
 pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .max_blocking_threads(1)
-        .build()
+    tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(1).build()
 }
 
 impl Worker {
     pub fn new(office: &Arc<Office>) -> (Door, Self) {
         let ((sender, streams), load) = (mpsc::unbounded_channel(), Arc::new(AtomicUsize::new(0)));
         (
-            Door {
-                streams: sender,
-                load: load.clone(),
-            },
-            Self {
-                office: office.clone(),
-                streams,
-                load,
-            },
+            Door { streams: sender, load: load.clone() },
+            Self { office: office.clone(), streams, load },
         )
     }
 
@@ -107,10 +97,9 @@ impl Worker {
                 Some(_) = connections.join_next() => drop(self.load.fetch_sub(1, Ordering::Relaxed)),
             }
         }
-        let _ = tokio::time::timeout(GRACE, async {
-            while connections.join_next().await.is_some() {}
-        })
-        .await;
+        let _ =
+            tokio::time::timeout(GRACE, async { while connections.join_next().await.is_some() {} })
+                .await;
     }
 }
 
@@ -118,8 +107,6 @@ impl Worker {
 async fn take_batches(bench: Rc<Bench>, mut gathered: mpsc::UnboundedReceiver<Job>) {
     let mut batch = Vec::new();
     while gathered.recv_many(&mut batch, LARGEST_BATCH).await > 0 {
-        bench
-            .reader
-            .replace(bench.office.desk.serve(batch.drain(..)));
+        bench.reader.replace(bench.office.desk.serve(batch.drain(..)));
     }
 }

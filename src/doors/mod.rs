@@ -8,7 +8,5 @@ pub mod run;
 
 /// One thread is enough for a door, and spares each call a hand-over between two.
 pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
 }

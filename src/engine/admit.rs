@@ -34,28 +34,23 @@ pub enum Patience<'a> {
 impl Engine {
     /// `None` means that the call should wait: nothing was decided or recorded.
     pub fn admit(&mut self, check: &Check, mut patience: Patience) -> Option<Reply> {
-        let planned = self
-            .permitted(check)
-            .and_then(|cost| match self.retried(check) {
-                Some(seq) => Ok(Verdict::Again(seq)),
-                None => self.afford(&check.who, cost, &mut patience),
-            });
+        let planned = self.permitted(check).and_then(|cost| match self.retried(check) {
+            Some(seq) => Ok(Verdict::Again(seq)),
+            None => self.afford(&check.who, cost, &mut patience),
+        });
         let answer = match planned {
             Ok(Verdict::Wait) => return None,
             Ok(Verdict::Again(seq)) => Ok(seq),
-            Ok(Verdict::Hold(cost, plan)) => self
-                .note_shadow(check)
-                .and_then(|()| self.hold(check, cost, &plan)),
-            Err(refusal) => self
-                .note_shadow(check)
-                .and_then(|()| self.refuse(check, refusal)),
+            Ok(Verdict::Hold(cost, plan)) => {
+                self.note_shadow(check).and_then(|()| self.hold(check, cost, &plan))
+            }
+            Err(refusal) => self.note_shadow(check).and_then(|()| self.refuse(check, refusal)),
         };
         Some(answer.map_or_else(Reply::from, |seq| Reply::Allow(self.admitted(check, seq))))
     }
 
     pub fn admit_now(&mut self, check: &Check) -> Reply {
-        self.admit(check, Patience::None)
-            .expect("only a patient call waits")
+        self.admit(check, Patience::None).expect("only a patient call waits")
     }
 
     /// Says whether the call would be admitted, and records nothing.
@@ -93,11 +88,7 @@ impl Engine {
     }
 
     fn retried(&self, check: &Check) -> Option<u64> {
-        self.journal
-            .state()
-            .retries
-            .get(check.retry_digest.as_ref()?)
-            .copied()
+        self.journal.state().retries.get(check.retry_digest.as_ref()?).copied()
     }
 
     fn afford<'c>(
@@ -108,10 +99,8 @@ impl Engine {
     ) -> Result<Verdict<'c>, Refusal> {
         let ledger = &self.journal.state().ledger;
         // A run's budget is the caller's own choice, so it is no leave to spend.
-        let standings: Vec<_> = ledger
-            .standings(who)
-            .filter(|_| ledger.covers(&who.agent))
-            .collect();
+        let standings: Vec<_> =
+            ledger.standings(who).filter(|_| ledger.covers(&who.agent)).collect();
         let (Some(tightest), Some(emptiest)) = (
             standings.iter().min_by_key(|s| s.left()),
             standings.iter().min_by_key(|s| s.unspent()),
@@ -124,19 +113,15 @@ impl Engine {
                 remedy,
             ));
         };
-        let plan = cost.plan(
-            tightest.left(),
-            standings.iter().any(|standing| !standing.held.is_zero()),
-        );
+        let plan =
+            cost.plan(tightest.left(), standings.iter().any(|standing| !standing.held.is_zero()));
         let fits = plan.amount <= tightest.left();
         let key = |standing: &Standing| (standing.budget.id.clone(), standing.bucket.clone());
         if let Patience::Waiting(Contested(contested)) = patience
             && fits
             && !plan.amount.is_zero()
             && !contested.is_empty()
-            && standings
-                .iter()
-                .any(|standing| contested.contains(&key(standing)))
+            && standings.iter().any(|standing| contested.contains(&key(standing)))
         {
             return Ok(Verdict::Wait);
         }
@@ -152,10 +137,7 @@ impl Engine {
             Patience::RanOut => Err(over_budget("wait_expired", tightest, plan.amount)),
             Patience::Waiting(Contested(contested)) => {
                 contested.extend(
-                    standings
-                        .iter()
-                        .filter(|standing| standing.left() < plan.amount)
-                        .map(key),
+                    standings.iter().filter(|standing| standing.left() < plan.amount).map(key),
                 );
                 Ok(Verdict::Wait)
             }
@@ -187,18 +169,11 @@ impl Engine {
             action: Some(check.assessed.action.clone()),
             reservation_id: Some(ReservationId::new(self.journal.head().seq + 1)),
             estimated_cost_usd: Some(plan.amount),
-            rate_key: Some(compact_str::ToCompactString::to_compact_string(
-                plan.quote.terms(),
-            )),
+            rate_key: Some(compact_str::ToCompactString::to_compact_string(plan.quote.terms())),
             prices_version: Some(self.table.version().into()),
             bound: Some(plan.bound),
             shape: Some(cost.shape),
-            expires_at: Some(
-                self.journal
-                    .now()
-                    .checked_add(check.ttl)
-                    .unwrap_or(Timestamp::MAX),
-            ),
+            expires_at: Some(self.journal.now().checked_add(check.ttl).unwrap_or(Timestamp::MAX)),
             retry_digest: check.retry_digest.clone(),
             fitted: plan.fitted,
             recalled_tokens: cost.recalled.tokens,
@@ -206,8 +181,7 @@ impl Engine {
             ..Record::about(Decision::Allow, &check.who)
         })?;
         self.expiries.push(Reverse((self.elapsed + check.ttl, seq)));
-        self.lessons
-            .extend(cost.recalled.lesson.map(|lesson| (seq, lesson)));
+        self.lessons.extend(cost.recalled.lesson.map(|lesson| (seq, lesson)));
         Ok(seq)
     }
 
@@ -226,11 +200,7 @@ impl Engine {
     }
 
     pub(super) fn remaining(&self, who: &Who) -> Usd {
-        self.journal
-            .state()
-            .ledger
-            .tightest(who)
-            .map_or(Usd::ZERO, |standing| standing.left())
+        self.journal.state().ledger.tightest(who).map_or(Usd::ZERO, |standing| standing.left())
     }
 }
 
@@ -242,21 +212,11 @@ enum Verdict<'c> {
 }
 
 fn over_budget(reason: &str, standing: &Standing, requested: Usd) -> Refusal {
-    let Standing {
-        budget,
-        limit,
-        spent,
-        held,
-        resets_at,
-        ..
-    } = *standing;
+    let Standing { budget, limit, spent, held, resets_at, .. } = *standing;
     let id = &budget.id;
     let resets = resets_at.map_or("never resets".into(), |at| format!("resets at {at}"));
-    let unproven = if standing.unproven {
-        ", since a repair could not prove its balance"
-    } else {
-        ""
-    };
+    let unproven =
+        if standing.unproven { ", since a repair could not prove its balance" } else { "" };
     let message = format!(
         "this call may cost {}, and budget `{id}` has {} left of {}{unproven}: {} is spent, {} is held, and it {resets}",
         requested.dollars(),

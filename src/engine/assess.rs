@@ -53,16 +53,7 @@ impl<'a> Call<'a> {
         let request = required(message.request.as_ref(), "request")?;
         let agent = policy.agents.get(agent_id).unwrap_or(&NOBODY);
         let until = now.checked_add(life).unwrap_or(Timestamp::MAX);
-        Ok(Self {
-            policy,
-            message,
-            agent_id,
-            agent,
-            request,
-            from: now,
-            until,
-            recall: None,
-        })
+        Ok(Self { policy, message, agent_id, agent, request, from: now, until, recall: None })
     }
 
     /// Lets the counts of settled calls tighten its bound.
@@ -80,28 +71,14 @@ impl<'a> Call<'a> {
                 "this version of paveo refuses every tool call".into(),
                 "Check model calls only.",
             );
-            (
-                Action::Tool {
-                    name: UNDECLARED.into(),
-                },
-                self.known_agent().and(Err(refusal)),
-            )
+            (Action::Tool { name: UNDECLARED.into() }, self.known_agent().and(Err(refusal)))
         } else {
             let name = &*self.model_name()?;
-            (
-                Action::Llm {
-                    model: self.on_record(name).into(),
-                },
-                self.cost(name, &mut would_deny),
-            )
+            (Action::Llm { model: self.on_record(name).into() }, self.cost(name, &mut would_deny))
         };
         match cost {
             Err(refusal) if refusal.error == ErrorKind::ConfigError => Err(refusal),
-            cost => Ok(Assessed {
-                action,
-                would_deny,
-                cost,
-            }),
+            cost => Ok(Assessed { action, would_deny, cost }),
         }
     }
 
@@ -132,23 +109,15 @@ impl<'a> Call<'a> {
     /// Under its provider's name, where the caller gives one and there is a price for that.
     fn model_name(&self) -> Result<Cow<'_, str>, Refusal> {
         let name = self.spelt_model()?;
-        let qualified = self
-            .message
-            .provider
-            .as_ref()
-            .map(|provider| format!("{provider}/{name}"));
+        let qualified = self.message.provider.as_ref().map(|provider| format!("{provider}/{name}"));
         Ok(qualified
             .filter(|name| self.policy.prices.model(name).is_some())
             .map_or(name.into(), Cow::Owned))
     }
 
     fn spelt_model(&self) -> Result<&str, Refusal> {
-        let flag = self
-            .message
-            .model
-            .as_deref()
-            .filter(|name| !name.is_empty())
-            .map(providers::model_id);
+        let flag =
+            self.message.model.as_deref().filter(|name| !name.is_empty()).map(providers::model_id);
         match (flag, self.request.model()?) {
             // The body is what is sent, so a flag may name its provider but not another model.
             (Some(flag), Some(body))
@@ -203,10 +172,7 @@ impl<'a> Call<'a> {
 
         let may_fit = self.message.fit == Some(true) && bound.can_fit;
         let mut most_output = None;
-        if let Some(most) = self
-            .agent
-            .max_output_tokens
-            .filter(|most| self.may_pass(&bound, *most))
+        if let Some(most) = self.agent.max_output_tokens.filter(|most| self.may_pass(&bound, *most))
         {
             if may_fit && most >= bound.least_output_cap && !self.agent.shadow {
                 most_output = Some(most);
@@ -262,11 +228,7 @@ impl<'a> Call<'a> {
 
     fn model_rule(&self, name: &str) -> Result<(), Refusal> {
         let (agent, known) = (self.agent_id, self.on_record(name));
-        if self
-            .agent
-            .deny_models
-            .iter()
-            .any(|glob| glob.matches(name) || glob.matches(stem(name)))
+        if self.agent.deny_models.iter().any(|glob| glob.matches(name) || glob.matches(stem(name)))
         {
             let message = format!("agent `{agent}` is denied the model {known}");
             return Err(denied(
@@ -276,21 +238,13 @@ impl<'a> Call<'a> {
                 "Use another, or take it out of `models.deny`.",
             ));
         }
-        if self
-            .agent
-            .allow_models
-            .iter()
-            .any(|glob| glob.matches(name))
-        {
+        if self.agent.allow_models.iter().any(|glob| glob.matches(name)) {
             return Ok(());
         }
         let (model, remedy) = match self.policy.prices.nearest(name) {
             _ if known != UNDECLARED => (known, "Add it to the agent's `models.allow`.".into()),
             Some(near) => ("that the request names", format!("Did you mean `{near}`?")),
-            None => (
-                "that the request names",
-                "Add it to the agent's `models.allow`.".into(),
-            ),
+            None => ("that the request names", "Add it to the agent's `models.allow`.".into()),
         };
         Err(denied(
             "model_not_allowed",
@@ -301,10 +255,7 @@ impl<'a> Call<'a> {
     }
 
     fn bound(&self, name: &str) -> Result<(Shape, Bound, Recalled), Refusal> {
-        let model = self
-            .policy
-            .prices
-            .require(name, "the model that the request names")?;
+        let model = self.policy.prices.require(name, "the model that the request names")?;
         let shape = match order::shape(self.message)? {
             Some(shape) => shape,
             None => self.request.infer_shape(Some(model.native_shape()))?,
@@ -319,12 +270,7 @@ impl<'a> Call<'a> {
         }
         let context = Context {
             model: name,
-            betas: &self
-                .message
-                .beta
-                .as_ref()
-                .map(Betas::flags)
-                .unwrap_or_default(),
+            betas: &self.message.beta.as_ref().map(Betas::flags).unwrap_or_default(),
             accept_betas: &self.agent.accept_betas,
             accept_parameters: &self.agent.accept_parameters,
         };
@@ -341,10 +287,7 @@ impl<'a> Call<'a> {
     fn may_pass(&self, bound: &Bound, most: u64) -> bool {
         let models_own = |name| self.policy.prices.model(name)?.max_output();
         bound.attempts.iter().any(|attempt| {
-            attempt
-                .output_cap
-                .or_else(|| models_own(&attempt.model))
-                .is_none_or(|cap| cap > most)
+            attempt.output_cap.or_else(|| models_own(&attempt.model)).is_none_or(|cap| cap > most)
         })
     }
 
@@ -353,14 +296,8 @@ impl<'a> Call<'a> {
         let Some(assumed) = self.policy.assumed_max_output_tokens else {
             return false;
         };
-        let uncapped = bound
-            .attempts
-            .iter_mut()
-            .filter(|attempt| attempt.output_cap.is_none());
-        uncapped
-            .map(|attempt| attempt.output_cap = Some(assumed))
-            .count()
-            > 0
+        let uncapped = bound.attempts.iter_mut().filter(|attempt| attempt.output_cap.is_none());
+        uncapped.map(|attempt| attempt.output_cap = Some(assumed)).count() > 0
     }
 
     fn quote(&self, bound: &Bound) -> Result<Quote, Refusal> {
@@ -398,33 +335,25 @@ pub fn estimate_with(
     let name = &*call.model_name()?;
     let (_, mut bound, _) = call.bound(name)?;
     let assumed = call.assume_output(&mut bound) || !bound.unbounded.is_empty();
-    let priced = policy
-        .prices
-        .explain(&bound, call.from, call.until)?
-        .into_iter()
-        .map(|line| EstimateLine {
+    let priced = policy.prices.explain(&bound, call.from, call.until)?.into_iter().map(|line| {
+        EstimateLine {
             what: line.what,
             tokens: Some(line.tokens),
             per_mtok: Some(line.per_mtok),
             usd: line.usd,
-        });
+        }
+    });
     let allowance = |(key, usd)| EstimateLine {
         what: format!("{key} allowance"),
         tokens: None,
         per_mtok: None,
         usd,
     };
-    let lines: Vec<_> = priced
-        .chain(call.allowances(&bound)?.into_iter().map(allowance))
-        .collect();
+    let lines: Vec<_> = priced.chain(call.allowances(&bound)?.into_iter().map(allowance)).collect();
     Ok(Estimate {
         model: call.on_record(name).into(),
         worst_case_usd: lines.iter().map(|line| line.usd).sum(),
-        bound: if assumed {
-            Certainty::Assumed
-        } else {
-            Certainty::Hard
-        },
+        bound: if assumed { Certainty::Assumed } else { Certainty::Hard },
         lines,
         prices_version: policy.prices.table().version().into(),
         fits: None,

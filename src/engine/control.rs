@@ -17,11 +17,7 @@ impl Engine {
         let bucket = grant.bucket.clone().unwrap_or_default();
         let budget = &self.account(&grant.budget)?.budget;
         for (named, kept, flag) in [
-            (
-                bucket.principal.is_some(),
-                budget.is_per_principal(),
-                "principal",
-            ),
+            (bucket.principal.is_some(), budget.is_per_principal(), "principal"),
             (bucket.session.is_some(), budget.is_per_session(), "session"),
         ] {
             if named && !kept {
@@ -50,10 +46,7 @@ impl Engine {
     fn account(&self, id: &str) -> Result<&Account, Refusal> {
         let ledger = &self.journal.state().ledger;
         ledger.account(id).ok_or_else(|| {
-            let near = nearest(
-                id,
-                ledger.ceilings().map(|account| account.budget.id.as_str()),
-            );
+            let near = nearest(id, ledger.ceilings().map(|account| account.budget.id.as_str()));
             let remedy = near.map_or("`paveo status` lists them.".into(), |near| {
                 format!("Did you mean `{near}`?")
             });
@@ -63,20 +56,15 @@ impl Engine {
 
     pub(super) fn status(&self) -> Status {
         let (state, head) = (self.journal.state(), self.journal.head());
-        let holds = state
-            .ledger
-            .holds()
-            .values()
-            .take(MOST_LISTED)
-            .map(|hold| HoldStatus {
-                reservation_id: hold.ticket.id.text(),
-                agent: hold.who.agent.clone(),
-                principal: hold.who.principal.clone(),
-                session: hold.who.session.clone(),
-                model: hold.ticket.model(),
-                reserved_usd: hold.amount,
-                expires_at: hold.ticket.expires_at,
-            });
+        let holds = state.ledger.holds().values().take(MOST_LISTED).map(|hold| HoldStatus {
+            reservation_id: hold.ticket.id.text(),
+            agent: hold.who.agent.clone(),
+            principal: hold.who.principal.clone(),
+            session: hold.who.session.clone(),
+            model: hold.ticket.model(),
+            reserved_usd: hold.amount,
+            expires_at: hold.ticket.expires_at,
+        });
         let built_in = state.policy.as_ref().is_some_and(|policy| policy.built_in);
         Status {
             pid: std::process::id(),
@@ -84,11 +72,7 @@ impl Engine {
             stopped: state.stopped,
             budgets: state.ledger.ceilings().flat_map(fullest_balances).collect(),
             holds: holds.collect(),
-            agents: self
-                .policy
-                .iter()
-                .flat_map(|policy| policy.agents.keys().cloned())
-                .collect(),
+            agents: self.policy.iter().flat_map(|policy| policy.agents.keys().cloned()).collect(),
             open_holds: state.ledger.holds().len(),
             waiting: 0,
             suspended_models: state.suspended.iter().cloned().collect(),
@@ -107,18 +91,15 @@ fn fullest_balances(account: &Account) -> impl Iterator<Item = BudgetStatus> {
     standings.sort_unstable_by(|a, b| {
         (Reverse(a.spent + a.held), &a.bucket).cmp(&(Reverse(b.spent + b.held), &b.bucket))
     });
-    standings
-        .into_iter()
-        .take(MOST_LISTED)
-        .map(|standing| BudgetStatus {
-            id: standing.budget.id.clone(),
-            limit_usd: standing.limit,
-            spent_usd: standing.spent,
-            held_usd: standing.held,
-            left_usd: standing.left(),
-            resets_at: standing.resets_at,
-            unproven: standing.unproven,
-            principal: standing.bucket.principal,
-            session: standing.bucket.session,
-        })
+    standings.into_iter().take(MOST_LISTED).map(|standing| BudgetStatus {
+        id: standing.budget.id.clone(),
+        limit_usd: standing.limit,
+        spent_usd: standing.spent,
+        held_usd: standing.held,
+        left_usd: standing.left(),
+        resets_at: standing.resets_at,
+        unproven: standing.unproven,
+        principal: standing.bucket.principal,
+        session: standing.bucket.session,
+    })
 }

@@ -25,11 +25,7 @@ impl Tally {
         now: Timestamp,
     ) -> Self {
         let account = |budget: &Budget| {
-            Account::empty(
-                budget.clone(),
-                budget.period.window(now, &policy.timezone),
-                u64::MAX,
-            )
+            Account::empty(budget.clone(), budget.period.window(now, &policy.timezone), u64::MAX)
         };
         Self(budgets.map(account).collect())
     }
@@ -63,24 +59,14 @@ impl Tally {
                 break;
             }
         }
-        let walked = Walk {
-            segments,
-            from,
-            witnesses: &[],
-            progress: &drop,
-        }
-        .run(
+        let walked = Walk { segments, from, witnesses: &[], progress: &drop }.run(
             |line| line.decode::<Record>(),
             |link, record| {
-                record
-                    .iter()
-                    .for_each(|record| self.count(link.seq, record));
+                record.iter().for_each(|record| self.count(link.seq, record));
                 Ok(())
             },
         )?;
-        walked
-            .broken
-            .map_or(Ok(()), |broken| Err(io::Error::other(broken)))
+        walked.broken.map_or(Ok(()), |broken| Err(io::Error::other(broken)))
     }
 }
 
@@ -106,23 +92,14 @@ pub fn enact(
                     && account.window == budget.period.window(now, &policy.timezone)
             })
     };
-    let (kept, changed): (Vec<_>, Vec<_>) = policy
-        .budgets
-        .iter()
-        .partition(|budget| keeps_balances(budget));
+    let (kept, changed): (Vec<_>, Vec<_>) =
+        policy.budgets.iter().partition(|budget| keeps_balances(budget));
     let mut tally = Tally::new(changed.into_iter(), policy, now);
     if let Some(since) = tally.0.iter().map(|account| account.window.from).min() {
-        let since = if reckon == Reckon::Everything {
-            Timestamp::MIN
-        } else {
-            since
-        };
+        let since = if reckon == Reckon::Everything { Timestamp::MIN } else { since };
         journal.read(|files| tally.read(files, since))?;
     }
-    let kept = kept.into_iter().map(|budget| Enacted {
-        budget: budget.clone(),
-        opening: None,
-    });
+    let kept = kept.into_iter().map(|budget| Enacted { budget: budget.clone(), opening: None });
     let opened = tally.0.into_iter().map(|mut account| {
         account.count_from(journal.head().seq + 1);
         let unproven = history_starts.is_some_and(|start| account.window.from <= start);
@@ -133,18 +110,10 @@ pub fn enact(
 }
 
 pub fn policy_record(policy: &Policy, built_in: bool, mut budgets: Vec<Enacted>) -> Record {
-    let place: foldhash::HashMap<_, _> = policy
-        .budgets
-        .iter()
-        .enumerate()
-        .map(|(at, budget)| (&budget.id, at))
-        .collect();
+    let place: foldhash::HashMap<_, _> =
+        policy.budgets.iter().enumerate().map(|(at, budget)| (&budget.id, at)).collect();
     budgets.sort_by_key(|enacted| place.get(&enacted.budget.id).copied());
-    let in_force = InForce {
-        built_in,
-        hash: policy.hash.clone(),
-        id: policy.id.clone(),
-    };
+    let in_force = InForce { built_in, hash: policy.hash.clone(), id: policy.id.clone() };
     Record {
         policy: Some(Box::new(Enactment { budgets, in_force })),
         ..Record::of(Decision::Policy)

@@ -41,19 +41,14 @@ pub struct Plan<'a> {
 impl Cost {
     /// The hold to ask for. It is over `free` only if no rewriting that is allowed fits.
     pub fn plan(&self, free: Usd, others_in_flight: bool) -> Plan<'_> {
-        let own_cap = self
-            .quote
-            .output_cap()
-            .min(self.most_output.unwrap_or(u64::MAX));
+        let own_cap = self.quote.output_cap().min(self.most_output.unwrap_or(u64::MAX));
         let (whole, half) = (self.at(false, own_cap), free.scaled(1, 2));
         if !self.may_fit || whole.amount <= half {
             return whole;
         }
         let pinned = self.pinned.as_ref().unwrap_or(&self.quote);
         let within = |room: Usd, floor: u64| {
-            let largest = pinned
-                .largest_cap(room.saturating_sub(self.allowances))
-                .unwrap_or(0);
+            let largest = pinned.largest_cap(room.saturating_sub(self.allowances)).unwrap_or(0);
             self.at(true, largest.max(floor).max(self.least_output).min(own_cap))
         };
         let roomy = within(half, ROOMY_OUTPUT_TOKENS);
@@ -74,15 +69,9 @@ impl Cost {
         Plan {
             quote,
             amount: quote.total_at(cap) + self.allowances,
-            bound: if assumed {
-                Certainty::Assumed
-            } else {
-                Certainty::Hard
-            },
-            fitted: (output_cap.is_some() || pinned.is_some()).then_some(Fitted {
-                output_cap,
-                pinned_tier: pinned.is_some(),
-            }),
+            bound: if assumed { Certainty::Assumed } else { Certainty::Hard },
+            fitted: (output_cap.is_some() || pinned.is_some())
+                .then_some(Fitted { output_cap, pinned_tier: pinned.is_some() }),
         }
     }
 }

@@ -52,26 +52,13 @@ impl Journal {
             ((segments, from), saved, state) =
                 (unread, snapshot.head.seq, snapshot.state.into_owned());
         }
-        let walked = Walk {
-            segments,
-            from,
-            witnesses: &witnesses,
-            progress: &drop,
-        }
-        .run(
+        let walked = Walk { segments, from, witnesses: &witnesses, progress: &drop }.run(
             |line| line.decode(),
             |link, record| {
-                if link.seq > saved {
-                    state.replay(link.seq, record)
-                } else {
-                    Ok(())
-                }
+                if link.seq > saved { state.replay(link.seq, record) } else { Ok(()) }
             },
         )?;
-        let torn = walked
-            .broken
-            .map(|broken| set_aside(home, &broken, now))
-            .transpose()?;
+        let torn = walked.broken.map(|broken| set_aside(home, &broken, now)).transpose()?;
 
         let mut journal = Self::new(Log::open(&home.log(), walked.head)?, state, home.snapshot());
         journal.saved = saved;
@@ -87,15 +74,7 @@ impl Journal {
 
     pub fn new(log: Log, state: State, snapshot: PathBuf) -> Self {
         let now = state.clock;
-        Self {
-            log,
-            state,
-            snapshot,
-            saved: 0,
-            settings: Audit::default(),
-            now,
-            failure: None,
-        }
+        Self { log, state, snapshot, saved: 0, settings: Audit::default(), now, failure: None }
     }
 
     pub fn state(&self) -> &State {
@@ -166,14 +145,9 @@ impl Journal {
     /// Reads the log's files, with every record so far in them.
     pub fn read<T>(&mut self, read: impl FnOnce(&Files) -> io::Result<T>) -> Result<T, Refusal> {
         drop(self.attempt(|journal| journal.log.write())?);
-        Files::of(self.log.path())
-            .and_then(|files| read(&files))
-            .map_err(|why| {
-                Refusal::unavailable(
-                    format!("the log cannot be read: {why}"),
-                    "Run `paveo verify`.",
-                )
-            })
+        Files::of(self.log.path()).and_then(|files| read(&files)).map_err(|why| {
+            Refusal::unavailable(format!("the log cannot be read: {why}"), "Run `paveo verify`.")
+        })
     }
 
     fn save(&mut self) {
@@ -221,10 +195,7 @@ pub fn witnesses(
         return Err(OpenError::Damaged("it is gone".into()));
     }
     let anchor = anchor.map(|link| ("its anchor", link));
-    Ok(anchor
-        .into_iter()
-        .chain(snapshot.map(|snapshot| ("the snapshot", snapshot.head)))
-        .collect())
+    Ok(anchor.into_iter().chain(snapshot.map(|snapshot| ("the snapshot", snapshot.head))).collect())
 }
 
 /// Returns the name of the file that now holds the torn tail.

@@ -59,10 +59,7 @@ pub struct Moment {
 
 impl Moment {
     pub fn now() -> Self {
-        Self {
-            wall: Timestamp::now(),
-            elapsed: Instant::now(),
-        }
+        Self { wall: Timestamp::now(), elapsed: Instant::now() }
     }
 }
 
@@ -186,14 +183,12 @@ impl Engine {
             Order::Run { who, limit, .. } => self.open_run(who, *limit),
             Order::End(run) => self.end_run(run),
             Order::Status => Ok(Reply::Status(Box::new(self.status()))),
-            Order::Stop => self
-                .journal
-                .write(Record::of(Decision::Stop))
-                .map(|seq| Reply::Stop { seq }),
-            Order::Resume => self
-                .journal
-                .write(Record::of(Decision::Resume))
-                .map(|seq| Reply::Resume { seq }),
+            Order::Stop => {
+                self.journal.write(Record::of(Decision::Stop)).map(|seq| Reply::Stop { seq })
+            }
+            Order::Resume => {
+                self.journal.write(Record::of(Decision::Resume)).map(|seq| Reply::Resume { seq })
+            }
             Order::Reload => self.reload(),
             Order::Cancel | Order::Shutdown => Ok(Reply::Done { ok: true }),
         };
@@ -220,9 +215,7 @@ impl Engine {
     /// Puts the batch on disk, as durably as the policy asks.
     pub fn commit(&mut self) -> Result<(), Refusal> {
         let syncer = self.write_batch()?;
-        syncer
-            .map_or(Ok(()), Syncer::sync)
-            .map_err(|error| self.fail(&error))
+        syncer.map_or(Ok(()), Syncer::sync).map_err(|error| self.fail(&error))
     }
 
     /// For about once a second: bounds what `audit.sync: false` can lose.
@@ -243,10 +236,8 @@ impl Engine {
 
     fn renew_warnings(&mut self) {
         let trouble = self.trouble.as_ref().map(Trouble::warning);
-        self.warnings = trouble
-            .into_iter()
-            .chain(self.table.staleness(self.journal.now()))
-            .collect();
+        self.warnings =
+            trouble.into_iter().chain(self.table.staleness(self.journal.now())).collect();
     }
 }
 

@@ -66,26 +66,13 @@ impl Check {
         };
         let body = || {
             let body = body_in(line)?;
-            let Some(Fitted {
-                output_cap,
-                pinned_tier,
-            }) = admitted.fitted
-            else {
+            let Some(Fitted { output_cap, pinned_tier }) = admitted.fitted else {
                 return Ok(body.to_owned());
             };
-            let fitted = providers::fit(
-                body.get(),
-                cost.shape,
-                Fit {
-                    output_cap,
-                    pin_tier: pinned_tier,
-                },
-            )?;
+            let fitted =
+                providers::fit(body.get(), cost.shape, Fit { output_cap, pin_tier: pinned_tier })?;
             RawValue::from_string(fitted).map_err(|_| {
-                Refusal::unavailable(
-                    "the request could not be rewritten",
-                    "Send it without --fit.",
-                )
+                Refusal::unavailable("the request could not be rewritten", "Send it without --fit.")
             })
         };
         match body() {
@@ -116,10 +103,7 @@ impl Reader {
     /// Returns the message's `id` as well.
     pub fn read(&self, line: &[u8]) -> (Option<Box<RawValue>>, Result<Order, Refusal>) {
         match Message::parse(line) {
-            Ok(message) => (
-                message.id.map(ToOwned::to_owned),
-                self.order(&message, line),
-            ),
+            Ok(message) => (message.id.map(ToOwned::to_owned), self.order(&message, line)),
             Err(refusal) => (protocol::id_of(line).map(ToOwned::to_owned), Err(refusal)),
         }
     }
@@ -152,33 +136,25 @@ impl Reader {
 
     fn check(&self, message: &Message, line: &[u8]) -> Result<Box<Check>, Refusal> {
         let (policy, who) = (self.policy.clone()?, who(message)?);
-        let (ttl, wait) = (
-            ttl(message)?,
-            seconds(message.wait, "wait")?.unwrap_or_default(),
-        );
+        let (ttl, wait) = (ttl(message)?, seconds(message.wait, "wait")?.unwrap_or_default());
         let call = Call::read(&policy, message, &who.agent, Timestamp::now(), ttl + wait)?;
-        let retry_digest = message
-            .key
-            .as_ref()
-            .filter(|key| !key.is_empty())
-            .map(|key| {
-                let names = [
-                    Some(key),
-                    Some(&who.agent),
-                    who.principal.as_ref(),
-                    who.session.as_ref(),
-                    who.run.as_ref(),
-                    message.provider.as_ref(),
-                    message.model.as_ref(),
-                    message.shape.as_ref(),
-                ];
-                let names = names.map(|name| name.map_or("", Name::as_str));
-                let fit = if message.fit == Some(true) { "fit" } else { "" };
-                let body = body_in(line).map_or("", RawValue::get);
-                let betas = message.beta.iter().flat_map(Betas::flags);
-                self.secret
-                    .digest(names.into_iter().chain([fit, body]).chain(betas))
-            });
+        let retry_digest = message.key.as_ref().filter(|key| !key.is_empty()).map(|key| {
+            let names = [
+                Some(key),
+                Some(&who.agent),
+                who.principal.as_ref(),
+                who.session.as_ref(),
+                who.run.as_ref(),
+                message.provider.as_ref(),
+                message.model.as_ref(),
+                message.shape.as_ref(),
+            ];
+            let names = names.map(|name| name.map_or("", Name::as_str));
+            let fit = if message.fit == Some(true) { "fit" } else { "" };
+            let body = body_in(line).map_or("", RawValue::get);
+            let betas = message.beta.iter().flat_map(Betas::flags);
+            self.secret.digest(names.into_iter().chain([fit, body]).chain(betas))
+        });
         let assessed = call.recalling(Some(&self.recall)).assess()?;
         Ok(Box::new(Check {
             who,
@@ -219,10 +195,9 @@ fn identity(name: &Option<Name>, field: &str) -> Result<Option<Name>, Refusal> {
 
 pub fn ttl(message: &Message) -> Result<Duration, Refusal> {
     match seconds(message.ttl, "ttl")? {
-        Some(Duration::ZERO) => Err(Refusal::config(
-            "`ttl` is zero",
-            "Give the seconds that the call may take.",
-        )),
+        Some(Duration::ZERO) => {
+            Err(Refusal::config("`ttl` is zero", "Give the seconds that the call may take."))
+        }
         ttl => Ok(ttl.unwrap_or(DEFAULT_TTL)),
     }
 }
@@ -255,11 +230,7 @@ fn receipt(message: &Message) -> Result<Receipt, Refusal> {
     };
     let outcome = serde_json::from_str(outcome.get())
         .map_err(|_| Refusal::config("`outcome` cannot be read", ""))?;
-    Ok(Receipt::of(
-        required(shape(message)?, "shape")?,
-        outcome,
-        message.response_id.as_deref(),
-    ))
+    Ok(Receipt::of(required(shape(message)?, "shape")?, outcome, message.response_id.as_deref()))
 }
 
 pub fn shape(message: &Message) -> Result<Option<Shape>, Refusal> {
@@ -275,9 +246,7 @@ pub fn shape(message: &Message) -> Result<Option<Shape>, Refusal> {
 }
 
 fn grant(message: &Message) -> Result<Grant, Refusal> {
-    let Who {
-        principal, session, ..
-    } = who(message)?;
+    let Who { principal, session, .. } = who(message)?;
     let bucket = Bucket { principal, session };
     let all = message.all == Some(true);
     if all && bucket != Bucket::default() {

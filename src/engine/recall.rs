@@ -22,10 +22,7 @@ pub struct Recall {
 
 impl Recall {
     pub fn new() -> io::Result<Self> {
-        Ok(Self {
-            key: DigestKey::random()?,
-            counts: Arc::default(),
-        })
+        Ok(Self { key: DigestKey::random()?, counts: Arc::default() })
     }
 
     /// An agent reports its own usage, so its counts tighten no other agent's bounds.

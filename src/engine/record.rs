@@ -56,10 +56,7 @@ pub struct ReservationId {
 
 impl ReservationId {
     pub fn new(seq: u64) -> Self {
-        Self {
-            seq,
-            nonce: fastrand::u64(..),
-        }
+        Self { seq, nonce: fastrand::u64(..) }
     }
 
     pub fn text(self) -> CompactString {
@@ -162,26 +159,12 @@ pub struct Record {
 
 impl Record {
     pub fn of(decision: Decision) -> Self {
-        Self {
-            decision,
-            ..Self::default()
-        }
+        Self { decision, ..Self::default() }
     }
 
     pub fn about(decision: Decision, who: &Who) -> Self {
-        let Who {
-            agent,
-            principal,
-            session,
-            run,
-        } = who.clone();
-        Self {
-            agent_id: Some(agent),
-            principal,
-            session,
-            run,
-            ..Self::of(decision)
-        }
+        let Who { agent, principal, session, run } = who.clone();
+        Self { agent_id: Some(agent), principal, session, run, ..Self::of(decision) }
     }
 
     pub fn refusal(decision: Decision, who: &Who, action: &Action, refusal: &Refusal) -> Self {
@@ -195,11 +178,7 @@ impl Record {
     }
 
     pub fn repair(reason: &str, kept: Option<String>) -> Self {
-        Self {
-            reason: Some(reason.into()),
-            kept,
-            ..Self::of(Decision::Repair)
-        }
+        Self { reason: Some(reason.into()), kept, ..Self::of(Decision::Repair) }
     }
 
     pub fn who(&self) -> Option<Who> {

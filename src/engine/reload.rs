@@ -34,12 +34,7 @@ pub struct PolicyFile {
 
 impl PolicyFile {
     pub fn new(home: &Home) -> Self {
-        Self {
-            path: home.policy(),
-            stamp: None,
-            doubt_until: None,
-            content: None,
-        }
+        Self { path: home.policy(), stamp: None, doubt_until: None, content: None }
     }
 
     fn changed(&mut self, now: Instant) -> Option<Content> {
@@ -87,9 +82,7 @@ impl Trouble {
 pub fn policy_for(home: &Home) -> Result<(Policy, Vec<String>), Refusal> {
     let table = super::load_table(home)?;
     let last = Snapshot::load(&home.snapshot()).and_then(|snapshot| snapshot.state.policy.clone());
-    let Chosen {
-        policy, trouble, ..
-    } = Chosen::from_disk(home, last.as_ref(), &table);
+    let Chosen { policy, trouble, .. } = Chosen::from_disk(home, last.as_ref(), &table);
     let warnings = trouble
         .as_ref()
         .map(Trouble::warning)
@@ -101,35 +94,23 @@ pub fn policy_for(home: &Home) -> Result<(Policy, Vec<String>), Refusal> {
 
 impl Chosen {
     pub fn from_disk(home: &Home, last: Option<&InForce>, table: &Arc<Table>) -> Self {
-        Self::new(
-            home,
-            &policy::read_file(&home.policy()).map_err(|why| why.kind()),
-            last,
-            table,
-        )
+        Self::new(home, &policy::read_file(&home.policy()).map_err(|why| why.kind()), last, table)
     }
 
     fn new(home: &Home, content: &Content, last: Option<&InForce>, table: &Arc<Table>) -> Self {
         let (path, had_file) = (home.policy(), last.is_some_and(|last| !last.built_in));
         let built_in = content == &Err(ErrorKind::NotFound) && !had_file && !path.is_symlink();
-        let fault = match if built_in {
-            Ok(starters::BUILT_IN.as_bytes())
-        } else {
-            content.as_deref()
-        } {
-            Ok(bytes) => match policy::load(bytes, table) {
-                Ok(policy) => {
-                    return Self {
-                        policy: Some(policy),
-                        built_in,
-                        trouble: None,
-                    };
-                }
-                Err(finding) => finding.located(&path),
-            },
-            Err(ErrorKind::NotFound) => format!("{} has vanished", path.display()),
-            Err(why) => format!("{} cannot be read: {why}", path.display()),
-        };
+        let fault =
+            match if built_in { Ok(starters::BUILT_IN.as_bytes()) } else { content.as_deref() } {
+                Ok(bytes) => match policy::load(bytes, table) {
+                    Ok(policy) => {
+                        return Self { policy: Some(policy), built_in, trouble: None };
+                    }
+                    Err(finding) => finding.located(&path),
+                },
+                Err(ErrorKind::NotFound) => format!("{} has vanished", path.display()),
+                Err(why) => format!("{} cannot be read: {why}", path.display()),
+            };
         let kept = last.and_then(|last| {
             policy::load(&fs::read(home.kept_policy(&last.hash)).ok()?, table).ok()
         });
@@ -139,20 +120,14 @@ impl Chosen {
                 "Restore it, or write a new one with `paveo init`.",
             ))
         } else if had_file && kept.is_some() {
-            Trouble::Warning(format!(
-                "the last good policy stays in force, because of {fault}"
-            ))
+            Trouble::Warning(format!("the last good policy stays in force, because of {fault}"))
         } else {
             Trouble::Fatal(Refusal::unavailable(
                 format!("there is no good policy: {fault}"),
                 "`paveo policy lint` lists every error.",
             ))
         };
-        Self {
-            policy: kept,
-            built_in: !had_file,
-            trouble: Some(trouble),
-        }
+        Self { policy: kept, built_in: !had_file, trouble: Some(trouble) }
     }
 }
 
@@ -161,12 +136,8 @@ impl Engine {
         let Some(content) = self.policy_file.changed(self.elapsed) else {
             return;
         };
-        let chosen = Chosen::new(
-            &self.home,
-            &content,
-            self.journal.state().policy.as_ref(),
-            &self.table,
-        );
+        let chosen =
+            Chosen::new(&self.home, &content, self.journal.state().policy.as_ref(), &self.table);
         self.trouble = chosen.trouble;
         self.edition += 1;
         if let Some(policy) = chosen.policy {

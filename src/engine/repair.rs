@@ -26,14 +26,8 @@ const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(1);
 #[serde(tag = "repaired", rename_all = "snake_case")]
 pub enum Repaired {
     Nothing,
-    Clock {
-        was: Timestamp,
-    },
-    Log {
-        damage: String,
-        kept: String,
-        exhausted: Vec<Name>,
-    },
+    Clock { was: Timestamp },
+    Log { damage: String, kept: String, exhausted: Vec<Name> },
 }
 
 /// The caller holds the home's lock.
@@ -52,19 +46,12 @@ pub fn repair(home: &Home, now: Timestamp) -> Result<Repaired> {
     };
     let kept = format!("damaged-{}", now.strftime("%Y%m%dT%H%M%S%.3fZ"));
     let exhausted = open_new_chain(home, &files, snapshot, &kept, now)?;
-    Ok(Repaired::Log {
-        damage,
-        kept: home.folder().join(kept).display().to_string(),
-        exhausted,
-    })
+    Ok(Repaired::Log { damage, kept: home.folder().join(kept).display().to_string(), exhausted })
 }
 
 fn policy_of(home: &Home, last: Option<&InForce>) -> Result<(Policy, bool)> {
-    let Chosen {
-        policy,
-        built_in,
-        trouble,
-    } = Chosen::from_disk(home, last, &super::load_table(home)?);
+    let Chosen { policy, built_in, trouble } =
+        Chosen::from_disk(home, last, &super::load_table(home)?);
     let trouble = trouble.filter(|_| policy.is_none());
     Ok((super::usable(policy, trouble.as_ref())?, built_in))
 }
@@ -82,11 +69,7 @@ fn rebase(home: &Home, state: &State, now: Timestamp) -> Result<Repaired> {
     }
     let (policy, built_in) = policy_of(home, state.policy.as_ref())?;
     let mut journal = Journal::open(home, now)?;
-    state
-        .ledger
-        .holds()
-        .keys()
-        .try_for_each(|&seq| journal.expire(seq))?;
+    state.ledger.holds().keys().try_for_each(|&seq| journal.expire(seq))?;
     journal.rebase(now);
     journal.write(Record::repair(repaired::CLOCK, None))?;
     enact(&mut journal, &policy, built_in, Reckon::Everything)?;
@@ -148,9 +131,8 @@ fn open_new_chain(
 /// The policy, stop and suspensions that the snapshot and the readable records after it show.
 /// The rest of the state that it returns means nothing.
 fn last_orders(files: &Files, snapshot: Option<Snapshot>) -> Result<State> {
-    let (saved, mut state) = snapshot.map_or_else(Default::default, |snapshot| {
-        (snapshot.head.seq, snapshot.state.into_owned())
-    });
+    let (saved, mut state) = snapshot
+        .map_or_else(Default::default, |snapshot| (snapshot.head.seq, snapshot.state.into_owned()));
     salvage(files, |line| {
         let unsaved = line.filter(|line| line.link.seq > saved);
         if let Some(record) = unsaved.and_then(|line| line.decode().ok()) {
@@ -168,22 +150,12 @@ fn intact_ending(
     policy: &Policy,
     now: Timestamp,
 ) -> Result<(Tally, Option<Timestamp>)> {
-    let fresh = || {
-        (
-            Tally::new(policy.budgets.iter(), policy, now),
-            BTreeMap::new(),
-            None,
-            false,
-        )
-    };
+    let fresh = || (Tally::new(policy.budgets.iter(), policy, now), BTreeMap::new(), None, false);
     let (mut ending, mut last) = (fresh(), None);
     salvage(files, |line| {
         let read =
             line.and_then(|line| Some((line.link, line.follows, line.decode::<Record>().ok()?)));
-        if read
-            .as_ref()
-            .is_none_or(|(_, follows, _)| last != Some(*follows))
-        {
+        if read.as_ref().is_none_or(|(_, follows, _)| last != Some(*follows)) {
             ending = fresh();
         }
         last = read.as_ref().map(|(link, ..)| *link);
@@ -228,9 +200,7 @@ fn swap_in(
     }
     sync_folder_of(&kept.join("audit.jsonl"))?;
     fs::rename(new_log, &log)?;
-    old.iter()
-        .filter(|path| **path != &log && **path != &anchor)
-        .try_for_each(fs::remove_file)?;
+    old.iter().filter(|path| **path != &log && **path != &anchor).try_for_each(fs::remove_file)?;
     fs::rename(anchor_path(new_log), &anchor)?;
     sync_folder_of(&log)
 }

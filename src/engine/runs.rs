@@ -14,16 +14,9 @@ impl Engine {
     pub(super) fn open_run(&mut self, who: &Who, limit: Option<Usd>) -> Result<Reply, Refusal> {
         self.usable_policy()?;
         self.runs_are_open(who)?;
-        let outer = who
-            .run
-            .as_ref()
-            .map(|outer| format!("{outer}/"))
-            .unwrap_or_default();
-        let run = format_compact!(
-            "{outer}run-{}-{:08x}",
-            self.journal.head().seq + 1,
-            fastrand::u32(..)
-        );
+        let outer = who.run.as_ref().map(|outer| format!("{outer}/")).unwrap_or_default();
+        let run =
+            format_compact!("{outer}run-{}-{:08x}", self.journal.head().seq + 1, fastrand::u32(..));
         if run.len() > LONGEST_NAME_BYTES {
             return Err(Refusal::config("runs are nested too deep", ""));
         }
@@ -32,39 +25,18 @@ impl Engine {
             limit_usd: limit,
             ..Record::about(Decision::Run, who)
         };
-        Ok(Reply::Run(RunOpened {
-            run,
-            seq: self.journal.write(record)?,
-        }))
+        Ok(Reply::Run(RunOpened { run, seq: self.journal.write(record)? }))
     }
 
     /// Its holds stay open in the policy's budgets.
     pub fn end_run(&mut self, id: &Name) -> Result<Reply, Refusal> {
-        let run = self
-            .journal
-            .state()
-            .ledger
-            .runs()
-            .get(id)
-            .ok_or_else(|| ended(id))?;
+        let run = self.journal.state().ledger.runs().get(id).ok_or_else(|| ended(id))?;
         let (standing, calls) = (run.account.standing(Bucket::default()), run.calls);
-        let (limit_usd, spent_usd, held_usd) = (
-            run.limited.then_some(standing.limit),
-            standing.spent,
-            standing.held,
-        );
-        let seq = self.journal.write(Record {
-            run: Some(id.clone()),
-            ..Record::of(Decision::End)
-        })?;
-        Ok(Reply::End(RunEnded {
-            run: id.clone(),
-            calls,
-            limit_usd,
-            spent_usd,
-            held_usd,
-            seq,
-        }))
+        let (limit_usd, spent_usd, held_usd) =
+            (run.limited.then_some(standing.limit), standing.spent, standing.held);
+        let seq =
+            self.journal.write(Record { run: Some(id.clone()), ..Record::of(Decision::End) })?;
+        Ok(Reply::End(RunEnded { run: id.clone(), calls, limit_usd, spent_usd, held_usd, seq }))
     }
 
     /// A process that outlives its run does not inherit the rest of the day's budget.

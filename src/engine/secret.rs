@@ -27,9 +27,7 @@ impl Secret {
     pub fn digest<'a>(&self, parts: impl IntoIterator<Item = &'a str>) -> CompactString {
         let mut hasher = blake3::Hasher::new_keyed(&self.0);
         for part in parts {
-            hasher
-                .update(&(part.len() as u64).to_le_bytes())
-                .update(part.as_bytes());
+            hasher.update(&(part.len() as u64).to_le_bytes()).update(part.as_bytes());
         }
         hasher.finalize().to_hex()[..2 * DIGEST_BYTES].into()
     }

@@ -23,13 +23,8 @@ enum Evidence {
 }
 
 impl Evidence {
-    const ALL: [Self; 5] = [
-        Self::Expired,
-        Self::Released,
-        Self::Unbilled,
-        Self::UsageMissing,
-        Self::Recorded,
-    ];
+    const ALL: [Self; 5] =
+        [Self::Expired, Self::Released, Self::Unbilled, Self::UsageMissing, Self::Recorded];
 
     fn reason(self) -> &'static str {
         match self {
@@ -60,15 +55,11 @@ impl Engine {
         receipt: &Receipt,
     ) -> Result<Reply, Refusal> {
         let found = self.find(id)?;
-        let record = match receipt
-            .outcome(found.hold.ticket.shape)
-            .map_err(unreadable)?
-        {
+        let record = match receipt.outcome(found.hold.ticket.shape).map_err(unreadable)? {
             Outcome::Used(usage) => {
                 if let Some(lesson) = self.lessons.get(&id.seq) {
                     let agent = &found.hold.who.agent;
-                    self.recall
-                        .learn(agent, lesson, &usage, receipt.response_id());
+                    self.recall.learn(agent, lesson, &usage, receipt.response_id());
                 }
                 self.charge(&found.hold, &usage)
             }
@@ -95,8 +86,7 @@ impl Engine {
         // Closed holds leave their deadlines behind, until those outnumber the rest.
         let holds = self.journal.state().ledger.holds();
         if self.expiries.len() > 2 * holds.len() + 1024 {
-            self.expiries
-                .retain(|Reverse((_, seq))| holds.contains_key(seq));
+            self.expiries.retain(|Reverse((_, seq))| holds.contains_key(seq));
         }
         Ok(())
     }
@@ -147,9 +137,7 @@ impl Engine {
             cost_usd: record.actual_cost_usd.unwrap_or_default(),
             remaining_usd: self.remaining(&hold.who),
             seq,
-            reason: record
-                .reason
-                .filter(|reason| reason != Evidence::Recorded.reason()),
+            reason: record.reason.filter(|reason| reason != Evidence::Recorded.reason()),
             suspended: record.suspends,
         };
         Ok(if record.decision == Decision::Release {
@@ -162,37 +150,25 @@ impl Engine {
     fn find(&mut self, id: ReservationId) -> Result<Found, Refusal> {
         match self.journal.state().ledger.holds().get(&id.seq) {
             Some(hold) if hold.ticket.id == id => {
-                return Ok(Found {
-                    hold: Hold::clone(hold),
-                    closed: None,
-                });
+                return Ok(Found { hold: Hold::clone(hold), closed: None });
             }
             None if id.seq <= self.journal.head().seq => {}
             _ => return Err(unknown_reservation()),
         }
         let (mut hold, mut closed) = (None, None);
         self.journal.read(|files| {
-            lines_mentioning(
-                files,
-                id.seq,
-                &format!(r#""reservation_id":"{id}""#),
-                |line| {
-                    let Ok(record) = line.decode::<Record>() else {
-                        return ControlFlow::Continue(());
-                    };
-                    if record.decision == Decision::Allow {
-                        hold = hold_in(&record);
-                        return ControlFlow::Continue(());
-                    }
-                    let is_final = Evidence::of(&record) == Evidence::Recorded;
-                    closed = Some((line.link.seq, record));
-                    if is_final {
-                        ControlFlow::Break(())
-                    } else {
-                        ControlFlow::Continue(())
-                    }
-                },
-            )
+            lines_mentioning(files, id.seq, &format!(r#""reservation_id":"{id}""#), |line| {
+                let Ok(record) = line.decode::<Record>() else {
+                    return ControlFlow::Continue(());
+                };
+                if record.decision == Decision::Allow {
+                    hold = hold_in(&record);
+                    return ControlFlow::Continue(());
+                }
+                let is_final = Evidence::of(&record) == Evidence::Recorded;
+                closed = Some((line.link.seq, record));
+                if is_final { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })
         })?;
         hold.filter(|_| closed.is_some())
             .map(|hold| Found { hold, closed })
@@ -217,9 +193,7 @@ fn closing(hold: &Hold<Ticket>, evidence: Evidence) -> Record {
         Evidence::UsageMissing | Evidence::Recorded => (Decision::Settle, hold.amount),
     };
     Record {
-        action: Some(Action::Llm {
-            model: hold.ticket.model(),
-        }),
+        action: Some(Action::Llm { model: hold.ticket.model() }),
         reason: Some(evidence.reason().into()),
         reservation_id: Some(hold.ticket.id),
         estimated_cost_usd: Some(hold.amount),

@@ -52,9 +52,7 @@ impl Snapshot<'_> {
         let text = fs::read_to_string(path).ok()?;
         let (json, checksum) = text.rsplit_once('\n')?;
         (Digest::of(&[json.as_bytes()]).as_str() == checksum).then_some(())?;
-        serde_json::from_str(json)
-            .ok()
-            .filter(|snapshot: &Self| snapshot.format == FORMAT)
+        serde_json::from_str(json).ok().filter(|snapshot: &Self| snapshot.format == FORMAT)
     }
 
     /// The files that have changed since, and the place that they start after.
@@ -64,12 +62,7 @@ impl Snapshot<'_> {
         if now == self.files {
             return Ok(Some((&[], self.head)));
         }
-        let closed = self
-            .files
-            .split_last()
-            .map_or(&[][..], |(_, closed)| closed);
-        Ok(now
-            .starts_with(closed)
-            .then(|| (&files.0[closed.len()..], self.base)))
+        let closed = self.files.split_last().map_or(&[][..], |(_, closed)| closed);
+        Ok(now.starts_with(closed).then(|| (&files.0[closed.len()..], self.base)))
     }
 }

@@ -71,12 +71,8 @@ impl State {
         self.obey(record);
         match record.decision {
             Decision::Allow if record.reservation_id.is_some() => {
-                self.ledger.hold(
-                    seq,
-                    hold_in(record).filter(|hold| hold.ticket.id.seq == seq)?,
-                );
-                self.retries
-                    .extend(record.retry_digest.clone().map(|digest| (digest, seq)));
+                self.ledger.hold(seq, hold_in(record).filter(|hold| hold.ticket.id.seq == seq)?);
+                self.retries.extend(record.retry_digest.clone().map(|digest| (digest, seq)));
             }
             Decision::Allow | Decision::Deny | Decision::WouldDeny => {}
             Decision::Settle | Decision::Release | Decision::Expire => {
@@ -87,19 +83,14 @@ impl State {
                 }
             }
             Decision::Policy => self.ledger.enact(record.policy.as_ref()?.budgets.clone())?,
-            Decision::Period => self
-                .ledger
-                .turn(record.budget.as_ref()?, record.window?, seq)?,
+            Decision::Period => self.ledger.turn(record.budget.as_ref()?, record.window?, seq)?,
             Decision::Run => self.ledger.open_run(record.run.clone()?, record.limit_usd),
             Decision::End => self.ledger.end_run(record.run.as_ref()?)?,
             Decision::Grant => {
-                let bucket = Bucket {
-                    principal: record.principal.clone(),
-                    session: record.session.clone(),
-                };
+                let bucket =
+                    Bucket { principal: record.principal.clone(), session: record.session.clone() };
                 let bucket = (record.all != Some(true)).then_some(bucket);
-                self.ledger
-                    .grant(record.budget.as_ref()?, bucket, record.granted_usd?)?;
+                self.ledger.grant(record.budget.as_ref()?, bucket, record.granted_usd?)?;
             }
             Decision::Repair if record.reason.as_deref() == Some(repaired::DAMAGED_LOG) => {
                 self.history_starts = Some(record.ts);
@@ -139,9 +130,5 @@ pub fn hold_in(record: &Record) -> Option<Hold<Ticket>> {
         fitted: record.fitted,
         unmetered: record.unmetered_usd.unwrap_or_default(),
     };
-    Some(Hold {
-        who: record.who()?,
-        amount: record.estimated_cost_usd?,
-        ticket,
-    })
+    Some(Hold { who: record.who()?, amount: record.estimated_cost_usd?, ticket })
 }

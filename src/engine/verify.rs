@@ -20,13 +20,7 @@ pub fn verify(
     mut each: impl FnMut(Link) + Send,
 ) -> io::Result<Verified> {
     let (mut state, mut admissions) = (State::default(), 0);
-    let walked = Walk {
-        segments: &files.0,
-        from: Link::origin(),
-        witnesses,
-        progress,
-    }
-    .run(
+    let walked = Walk { segments: &files.0, from: Link::origin(), witnesses, progress }.run(
         |line| line.decode(),
         |link, record: &Decoded| {
             if let Ok(record) = record {
@@ -35,20 +29,13 @@ pub fn verify(
             state.replay(link.seq, record).map(|()| each(link))
         },
     )?;
-    Ok(Verified {
-        walked,
-        admissions,
-        state,
-    })
+    Ok(Verified { walked, admissions, state })
 }
 
 /// Whether the record is an admission, if it keeps to the budgets.
 fn within_ceilings(state: &State, record: &Record) -> Result<bool, String> {
     if record.decision == Decision::Period
-        && let Some(account) = record
-            .budget
-            .as_ref()
-            .and_then(|id| state.ledger.account(id))
+        && let Some(account) = record.budget.as_ref().and_then(|id| state.ledger.account(id))
         && !account.window.has_ended(record.ts)
     {
         return Err(format!(
@@ -56,17 +43,11 @@ fn within_ceilings(state: &State, record: &Record) -> Result<bool, String> {
             account.budget.id
         ));
     }
-    let amount = record
-        .estimated_cost_usd
-        .filter(|_| record.decision == Decision::Allow);
+    let amount = record.estimated_cost_usd.filter(|_| record.decision == Decision::Allow);
     let Some((amount, who)) = amount.and_then(|amount| Some((amount, record.who()?))) else {
         return Ok(false);
     };
-    match state
-        .ledger
-        .tightest(&who)
-        .filter(|_| state.ledger.covers(&who.agent))
-    {
+    match state.ledger.tightest(&who).filter(|_| state.ledger.covers(&who.agent)) {
         Some(tightest) if amount <= tightest.left() => Ok(true),
         Some(tightest) => Err(format!(
             "it admits {} when budget `{}` had {} left",

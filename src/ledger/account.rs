@@ -62,10 +62,7 @@ impl Standing<'_> {
 
 impl Account {
     pub fn open(budget: Budget, opening: &Opening) -> Self {
-        let balance = |spent| Balance {
-            spent,
-            ..Balance::default()
-        };
+        let balance = |spent| Balance { spent, ..Balance::default() };
         Self {
             budget,
             window: opening.window,
@@ -82,38 +79,17 @@ impl Account {
 
     /// An account with nothing spent, that counts from record `from_seq`.
     pub fn empty(budget: Budget, window: Window, from_seq: u64) -> Self {
-        Self::open(
-            budget,
-            &Opening {
-                from_seq,
-                spent: Vec::new(),
-                unproven: false,
-                window,
-            },
-        )
+        Self::open(budget, &Opening { from_seq, spent: Vec::new(), unproven: false, window })
     }
 
     /// The budget, opening with this account's spend. Unproven, it opens with none, so that a
     /// grant is worth its face.
     pub fn into_enacted(self, unproven: bool) -> Enacted {
-        let spent = self
-            .balances
-            .into_iter()
-            .map(|(bucket, balance)| (bucket, balance.spent));
-        let mut spent: Vec<_> = spent
-            .filter(|(_, spent)| !unproven && !spent.is_zero())
-            .collect();
+        let spent = self.balances.into_iter().map(|(bucket, balance)| (bucket, balance.spent));
+        let mut spent: Vec<_> = spent.filter(|(_, spent)| !unproven && !spent.is_zero()).collect();
         spent.sort_unstable();
-        let opening = Opening {
-            from_seq: self.from_seq,
-            spent,
-            unproven,
-            window: self.window,
-        };
-        Enacted {
-            budget: self.budget,
-            opening: Some(opening),
-        }
+        let opening = Opening { from_seq: self.from_seq, spent, unproven, window: self.window };
+        Enacted { budget: self.budget, opening: Some(opening) }
     }
 
     /// Starts counting at record `seq`, unless it already counts from an earlier one.
@@ -123,11 +99,7 @@ impl Account {
 
     pub fn standing(&self, bucket: Bucket) -> Standing<'_> {
         let balance = self.balances.get(&bucket).copied().unwrap_or_default();
-        let own = if self.unproven {
-            Usd::ZERO
-        } else {
-            self.budget.limit_usd
-        };
+        let own = if self.unproven { Usd::ZERO } else { self.budget.limit_usd };
         Standing {
             budget: &self.budget,
             bucket,
@@ -142,11 +114,7 @@ impl Account {
     /// Every balance in use, or the default one if none is.
     pub fn standings(&self) -> impl Iterator<Item = Standing<'_>> {
         let untouched = self.balances.is_empty().then(Bucket::default);
-        self.balances
-            .keys()
-            .cloned()
-            .chain(untouched)
-            .map(|bucket| self.standing(bucket))
+        self.balances.keys().cloned().chain(untouched).map(|bucket| self.standing(bucket))
     }
 
     pub fn balance_count(&self) -> usize {

@@ -51,9 +51,7 @@ pub struct Bucket {
 
 impl Budget {
     pub fn covers(&self, agent: &str) -> bool {
-        self.agents
-            .as_ref()
-            .is_none_or(|agents| agents.iter().any(|covered| covered == agent))
+        self.agents.as_ref().is_none_or(|agents| agents.iter().any(|covered| covered == agent))
     }
 
     pub fn is_per_principal(&self) -> bool {
@@ -66,16 +64,8 @@ impl Budget {
 
     pub fn bucket(&self, who: &Who) -> Bucket {
         Bucket {
-            principal: who
-                .principal
-                .as_ref()
-                .filter(|_| self.is_per_principal())
-                .cloned(),
-            session: who
-                .session
-                .as_ref()
-                .filter(|_| self.is_per_session())
-                .cloned(),
+            principal: who.principal.as_ref().filter(|_| self.is_per_principal()).cloned(),
+            session: who.session.as_ref().filter(|_| self.is_per_session()).cloned(),
         }
     }
 

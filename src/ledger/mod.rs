@@ -42,11 +42,7 @@ pub struct Ledger<T> {
 
 impl<T> Default for Ledger<T> {
     fn default() -> Self {
-        Self {
-            accounts: Vec::new(),
-            holds: BTreeMap::new(),
-            runs: BTreeMap::new(),
-        }
+        Self { accounts: Vec::new(), holds: BTreeMap::new(), runs: BTreeMap::new() }
     }
 }
 
@@ -57,12 +53,9 @@ impl<T> Ledger<T> {
 
     /// The policy's accounts, then those of the runs that have a limit.
     pub fn ceilings(&self) -> impl Iterator<Item = &Account> {
-        self.accounts.iter().chain(
-            self.runs
-                .values()
-                .filter(|run| run.limited)
-                .map(|run| &run.account),
-        )
+        self.accounts
+            .iter()
+            .chain(self.runs.values().filter(|run| run.limited).map(|run| &run.account))
     }
 
     pub fn runs(&self) -> &BTreeMap<Name, Run> {
@@ -70,9 +63,7 @@ impl<T> Ledger<T> {
     }
 
     pub fn covers(&self, agent: &str) -> bool {
-        self.accounts
-            .iter()
-            .any(|account| account.budget.covers(agent))
+        self.accounts.iter().any(|account| account.budget.covers(agent))
     }
 
     pub fn account(&self, id: &str) -> Option<&Account> {
@@ -85,10 +76,7 @@ impl<T> Ledger<T> {
 
     /// Every balance that a call by `who` must fit.
     pub fn standings<'a>(&'a self, who: &Who) -> impl Iterator<Item = Standing<'a>> {
-        let covering = self
-            .accounts
-            .iter()
-            .filter(|account| account.budget.covers(&who.agent));
+        let covering = self.accounts.iter().filter(|account| account.budget.covers(&who.agent));
         let runs = Run::lineage(who.run.as_ref())
             .filter_map(|id| self.runs.get(id))
             .filter(|run| run.limited);
@@ -114,9 +102,8 @@ impl<T> Ledger<T> {
                     .for_each(|(&seq, hold)| account.hold(seq, &hold.who, hold.amount));
                 account
             } else {
-                let kept = earlier
-                    .iter()
-                    .position(|account| account.budget.counts_like(&budget))?;
+                let kept =
+                    earlier.iter().position(|account| account.budget.counts_like(&budget))?;
                 let mut account = earlier.swap_remove(kept);
                 account.budget = budget;
                 account
@@ -135,14 +122,11 @@ impl<T> Ledger<T> {
 
     /// Tops up one bucket, or with `None` all of them, until the window ends.
     pub fn grant(&mut self, id: &str, bucket: Option<Bucket>, amount: Usd) -> Option<()> {
-        self.account_mut(id)
-            .map(|account| account.grant(bucket, amount))
+        self.account_mut(id).map(|account| account.grant(bucket, amount))
     }
 
     pub fn hold(&mut self, seq: u64, hold: Hold<T>) {
-        self.accounts
-            .iter_mut()
-            .for_each(|account| account.hold(seq, &hold.who, hold.amount));
+        self.accounts.iter_mut().for_each(|account| account.hold(seq, &hold.who, hold.amount));
         self.in_runs(&hold.who, |run| {
             run.account.hold(seq, &hold.who, hold.amount);
             run.calls += 1;
@@ -157,9 +141,7 @@ impl<T> Ledger<T> {
         self.accounts
             .iter_mut()
             .for_each(|account| account.charge(seq, who, unheld, cost, replaces));
-        self.in_runs(who, |run| {
-            run.account.charge(seq, who, unheld, cost, replaces)
-        });
+        self.in_runs(who, |run| run.account.charge(seq, who, unheld, cost, replaces));
         hold
     }
 
@@ -179,9 +161,6 @@ impl<T> Ledger<T> {
 
     fn account_mut(&mut self, id: &str) -> Option<&mut Account> {
         let runs = self.runs.values_mut().map(|run| &mut run.account);
-        self.accounts
-            .iter_mut()
-            .chain(runs)
-            .find(|account| account.budget.id == id)
+        self.accounts.iter_mut().chain(runs).find(|account| account.budget.id == id)
     }
 }

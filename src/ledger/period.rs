@@ -25,10 +25,7 @@ pub struct Window {
 }
 
 impl Window {
-    pub const ALWAYS: Self = Self {
-        from: Timestamp::UNIX_EPOCH,
-        until: None,
-    };
+    pub const ALWAYS: Self = Self { from: Timestamp::UNIX_EPOCH, until: None };
 
     pub fn has_ended(&self, now: Timestamp) -> bool {
         self.until.is_some_and(|until| until <= now)
@@ -57,17 +54,13 @@ impl Period {
                 });
             }
             Self::Day => (today, 1.day()),
-            Self::Week => (
-                today.checked_sub(today.weekday().to_monday_zero_offset().days())?,
-                1.week(),
-            ),
+            Self::Week => {
+                (today.checked_sub(today.weekday().to_monday_zero_offset().days())?, 1.week())
+            }
             Self::Month => (today.first_of_month(), 1.month()),
         };
         let midnight = |date: jiff::civil::Date| zone.to_timestamp(date.into());
-        Ok(Window {
-            from: midnight(first)?,
-            until: Some(midnight(first.checked_add(length)?)?),
-        })
+        Ok(Window { from: midnight(first)?, until: Some(midnight(first.checked_add(length)?)?) })
     }
 }
 
@@ -113,26 +106,12 @@ mod tests {
                 "2026-09-06T04:00Z",
                 "2026-09-07T03:00Z",
             ),
-            (
-                "UTC",
-                Period::Week,
-                "2027-01-03T23:59Z",
-                "2026-12-28T00:00Z",
-                "2027-01-04T00:00Z",
-            ),
-            (
-                "UTC",
-                Period::Month,
-                "2028-02-29T00:00Z",
-                "2028-02-01T00:00Z",
-                "2028-03-01T00:00Z",
-            ),
+            ("UTC", Period::Week, "2027-01-03T23:59Z", "2026-12-28T00:00Z", "2027-01-04T00:00Z"),
+            ("UTC", Period::Month, "2028-02-29T00:00Z", "2028-02-01T00:00Z", "2028-03-01T00:00Z"),
         ] {
             let window = period.window(now.parse().unwrap(), &TimeZone::get(zone).unwrap());
-            let expected = Window {
-                from: from.parse().unwrap(),
-                until: Some(until.parse().unwrap()),
-            };
+            let expected =
+                Window { from: from.parse().unwrap(), until: Some(until.parse().unwrap()) };
             assert_eq!(window, expected, "{period:?} in {zone} at {now}");
         }
     }

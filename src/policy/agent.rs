@@ -42,9 +42,8 @@ impl Agent {
         let accept = fields.fields("accept", &["betas", "parameters"]);
         let allowances = fields.fields("allowances", ALLOWANCES);
         let allowances = allowances.iter().flat_map(Fields::entries);
-        if let Some(tools) = fields
-            .get("tools")
-            .filter(|tools| tools.fields(&["allow", "deny"]).is_some())
+        if let Some(tools) =
+            fields.get("tools").filter(|tools| tools.fields(&["allow", "deny"]).is_some())
         {
             tools.warn("is not enforced by this version of paveo, which refuses every tool call");
         }
@@ -55,13 +54,8 @@ impl Agent {
             shadow: mode.unwrap_or_default(),
             allow_models: globs(models.as_ref(), "allow"),
             deny_models: globs(models.as_ref(), "deny"),
-            max_output_tokens: fields
-                .get("max_output_tokens")
-                .and_then(|cap| cap.count(TOKENS)),
-            regional: fields
-                .get("regional")
-                .and_then(At::flag)
-                .unwrap_or_default(),
+            max_output_tokens: fields.get("max_output_tokens").and_then(|cap| cap.count(TOKENS)),
+            regional: fields.get("regional").and_then(At::flag).unwrap_or_default(),
             accept_betas: globs(accept.as_ref(), "betas"),
             accept_parameters: globs(accept.as_ref(), "parameters"),
             allowances: allowances
@@ -79,10 +73,9 @@ impl Agent {
     }
 
     fn lint_models(&self, models: &Fields, prices: &Prices) {
-        for (key, consequence) in [
-            ("allow", "it admits nothing"),
-            ("deny", "it may not be the name you mean"),
-        ] {
+        for (key, consequence) in
+            [("allow", "it admits nothing"), ("deny", "it may not be the name you mean")]
+        {
             for (at, name) in models.texts(key) {
                 let glob = WildMatch::new(name);
                 if key == "allow" && self.deny_models.iter().any(|denied| denied.matches(name)) {
@@ -90,9 +83,8 @@ impl Agent {
                         "is `{name}`, which `deny` covers, so it is never reached"
                     ));
                 } else if prices.model(name).is_none() && !prices.ids().any(|id| glob.matches(id)) {
-                    let fix = prices
-                        .nearest(name)
-                        .map_or("declare it under `prices:`".into(), |near| {
+                    let fix =
+                        prices.nearest(name).map_or("declare it under `prices:`".into(), |near| {
                             format!("did you mean `{near}`?")
                         });
                     at.warn(format_args!(

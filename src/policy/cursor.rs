@@ -39,32 +39,16 @@ pub struct Entry<'a> {
 
 impl<'a> At<'a> {
     pub fn root(node: &'a Node, notes: &'a Notes) -> Self {
-        Self {
-            node,
-            name: String::new(),
-            route: Route::new(),
-            notes,
-        }
+        Self { node, name: String::new(), route: Route::new(), notes }
     }
 
     fn child(&self, number: usize, name: String, node: &'a Node) -> Self {
-        Self {
-            node,
-            name,
-            route: [&self.route[..], &[number]].concat(),
-            notes: self.notes,
-        }
+        Self { node, name, route: [&self.route[..], &[number]].concat(), notes: self.notes }
     }
 
     fn note(&self, severity: Severity, message: impl Display) {
-        let name = if self.name.is_empty() {
-            "the policy"
-        } else {
-            &self.name
-        };
-        self.notes
-            .borrow_mut()
-            .push((severity, self.route.clone(), format!("{name} {message}")));
+        let name = if self.name.is_empty() { "the policy" } else { &self.name };
+        self.notes.borrow_mut().push((severity, self.route.clone(), format!("{name} {message}")));
     }
 
     /// `message` continues a sentence that starts with this node's name.
@@ -97,10 +81,9 @@ impl<'a> At<'a> {
 
     pub fn usd(&self) -> Option<Usd> {
         match self.node {
-            Node::Text(text) | Node::Number(text) => text.parse().map_or_else(
-                |why| self.refuse(format_args!("is `{text}`, which is {why}")),
-                Some,
-            ),
+            Node::Text(text) | Node::Number(text) => text
+                .parse()
+                .map_or_else(|why| self.refuse(format_args!("is `{text}`, which is {why}")), Some),
             _ => self.refuse("must be an amount of dollars, such as 2.50"),
         }
     }
@@ -123,24 +106,16 @@ impl<'a> At<'a> {
 
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Option<T> {
         let found = self.text()?;
-        let chosen = choices
-            .iter()
-            .find(|(name, _)| *name == found)
-            .map(|(_, choice)| *choice);
+        let chosen = choices.iter().find(|(name, _)| *name == found).map(|(_, choice)| *choice);
         let names = || choices.iter().map(|(name, _)| *name);
         chosen.or_else(|| {
-            self.refuse(format_args!(
-                "cannot be `{found}`; {}",
-                advice(found, names())
-            ))
+            self.refuse(format_args!("cannot be `{found}`; {}", advice(found, names())))
         })
     }
 
     pub fn list(&self) -> Vec<Self> {
         let Node::List(items) = self.node else {
-            return self
-                .refuse("must be a list, such as [a, b]")
-                .unwrap_or_default();
+            return self.refuse("must be a list, such as [a, b]").unwrap_or_default();
         };
         items
             .iter()
@@ -160,16 +135,9 @@ impl<'a> At<'a> {
             if !seen.insert(key) {
                 return label.refuse(format_args!("has `{key}` twice; keep one"));
             }
-            let name = if self.name.is_empty() {
-                key.clone()
-            } else {
-                format!("{}.{key}", self.name)
-            };
-            Some(Entry {
-                key,
-                label,
-                value: self.child(2 * at + 1, name, node),
-            })
+            let name =
+                if self.name.is_empty() { key.clone() } else { format!("{}.{key}", self.name) };
+            Some(Entry { key, label, value: self.child(2 * at + 1, name, node) })
         };
         Some(entries.iter().enumerate().filter_map(entry).collect())
     }
@@ -183,11 +151,7 @@ impl<'a> At<'a> {
             ));
             meant.extend(nearest(key, known.iter().copied()).map(String::from));
         }
-        Some(Fields {
-            map: self.clone(),
-            entries,
-            meant,
-        })
+        Some(Fields { map: self.clone(), entries, meant })
     }
 }
 
@@ -198,11 +162,7 @@ impl<'a> Fields<'a> {
 
     /// A key that is set to null counts as left out.
     pub fn get(&self, key: &str) -> Option<&At<'a>> {
-        let value = self
-            .entries
-            .iter()
-            .find(|entry| entry.key == key)
-            .map(|entry| &entry.value);
+        let value = self.entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
         value.filter(|value| !matches!(value.node, Node::Null))
     }
 
@@ -210,11 +170,7 @@ impl<'a> Fields<'a> {
         // One slip is one error, and "did you mean" has already named this key.
         let misspelt = || self.meant.iter().any(|meant| meant == key);
         self.get(key).or_else(|| {
-            if misspelt() {
-                None
-            } else {
-                self.map.refuse(format_args!("needs `{key}`"))
-            }
+            if misspelt() { None } else { self.map.refuse(format_args!("needs `{key}`")) }
         })
     }
 
@@ -225,10 +181,7 @@ impl<'a> Fields<'a> {
 
     /// The items of a list of text that may be left out.
     pub fn texts(&self, key: &str) -> Vec<(At<'a>, &'a str)> {
-        self.list(key)
-            .into_iter()
-            .filter_map(|at| at.text().map(|text| (at, text)))
-            .collect()
+        self.list(key).into_iter().filter_map(|at| at.text().map(|text| (at, text))).collect()
     }
 
     /// A nested map that may be left out.

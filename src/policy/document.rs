@@ -41,34 +41,21 @@ impl Document {
         let text = respell_json(text).into_owned();
         let read = || {
             let root = serde_yaml::from_str(&text)?;
-            Retrace {
-                node: &root,
-                stop_at: None,
-            }
-            .deserialize(serde_yaml::Deserializer::from_str(&text))
+            Retrace { node: &root, stop_at: None }
+                .deserialize(serde_yaml::Deserializer::from_str(&text))
         };
         let root = read().map_err(|error| explain(&error, &text))?;
         Ok(Self { text, root })
     }
 
     pub fn locate(&self, route: &[usize]) -> Option<Position> {
-        let retrace = Retrace {
-            node: &self.root,
-            stop_at: Some(route),
-        };
-        position(
-            &retrace
-                .deserialize(serde_yaml::Deserializer::from_str(&self.text))
-                .err()?,
-        )
+        let retrace = Retrace { node: &self.root, stop_at: Some(route) };
+        position(&retrace.deserialize(serde_yaml::Deserializer::from_str(&self.text)).err()?)
     }
 }
 
 fn position(error: &serde_yaml::Error) -> Option<Position> {
-    error.location().map(|at| Position {
-        line: at.line(),
-        column: at.column(),
-    })
+    error.location().map(|at| Position { line: at.line(), column: at.column() })
 }
 
 /// The parser's own words, with the likely cause if it is one that they do not name.
@@ -194,10 +181,7 @@ struct Retrace<'a> {
 
 impl<'a> Retrace<'a> {
     fn child(&self, number: usize, node: &'a Node) -> Self {
-        Self {
-            node,
-            stop_at: self.stop_at.and_then(|route| route.strip_prefix(&[number])),
-        }
+        Self { node, stop_at: self.stop_at.and_then(|route| route.strip_prefix(&[number])) }
     }
 }
 
@@ -229,10 +213,7 @@ impl<'de> Visitor<'de> for Retrace<'_> {
             .iter()
             .enumerate()
             .map(|(at, node)| items.next_element_seed(self.child(at, node)));
-        items
-            .filter_map(Result::transpose)
-            .collect::<Result<_, _>>()
-            .map(Node::List)
+        items.filter_map(Result::transpose).collect::<Result<_, _>>().map(Node::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Node, A::Error> {
@@ -241,10 +222,7 @@ impl<'de> Visitor<'de> for Retrace<'_> {
         };
         let entries = known.iter().enumerate().map(|(at, (key, node))| {
             entries.next_key_seed(self.child(2 * at, &Node::Null))?;
-            Ok((
-                key.clone(),
-                entries.next_value_seed(self.child(2 * at + 1, node))?,
-            ))
+            Ok((key.clone(), entries.next_value_seed(self.child(2 * at + 1, node))?))
         });
         entries.collect::<Result<_, _>>().map(Node::Map)
     }

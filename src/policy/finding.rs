@@ -25,18 +25,12 @@ pub struct Finding {
 impl Finding {
     /// In the form that editors follow: `file:line:column: severity: message`.
     pub fn located(&self, file: &Path) -> String {
-        let position = self
-            .position
-            .map(|at| format!(":{}:{}", at.line, at.column))
-            .unwrap_or_default();
+        let position =
+            self.position.map(|at| format!(":{}:{}", at.line, at.column)).unwrap_or_default();
         let severity = match self.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
         };
-        format!(
-            "{}{position}: {severity}: {}",
-            file.display(),
-            printable(&self.message)
-        )
+        format!("{}{position}: {severity}: {}", file.display(), printable(&self.message))
     }
 }

@@ -49,10 +49,7 @@ pub struct Audit {
 
 impl Default for Audit {
     fn default() -> Self {
-        Self {
-            sync: true,
-            segment_bytes: 64 << 20,
-        }
+        Self { sync: true, segment_bytes: 64 << 20 }
     }
 }
 
@@ -66,18 +63,14 @@ pub struct Linted {
 /// Reads a policy file, stopping just past the size limit.
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?
-        .take(LARGEST_POLICY_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)?;
+    File::open(path)?.take(LARGEST_POLICY_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 /// The policy, or its first error.
 pub fn load(bytes: &[u8], table: &Arc<Table>) -> Result<Policy, Finding> {
-    let Linted {
-        policy,
-        mut findings,
-    } = examine(bytes, table, |policy| usize::from(policy.is_none()));
+    let Linted { policy, mut findings } =
+        examine(bytes, table, |policy| usize::from(policy.is_none()));
     policy.ok_or_else(|| findings.swap_remove(0))
 }
 
@@ -91,11 +84,7 @@ fn examine(bytes: &[u8], table: &Arc<Table>, wanted: fn(Option<&Policy>) -> usiz
         Err((position, message)) => {
             return Linted {
                 policy: None,
-                findings: vec![Finding {
-                    severity: Severity::Error,
-                    position,
-                    message,
-                }],
+                findings: vec![Finding { severity: Severity::Error, position, message }],
             };
         }
     };
@@ -104,21 +93,14 @@ fn examine(bytes: &[u8], table: &Arc<Table>, wanted: fn(Option<&Policy>) -> usiz
     let mut notes = notes.into_inner();
     notes.sort();
     notes.dedup();
-    let policy = policy.filter(|_| {
-        notes
-            .iter()
-            .all(|(severity, ..)| *severity != Severity::Error)
-    });
+    let policy = policy.filter(|_| notes.iter().all(|(severity, ..)| *severity != Severity::Error));
     let findings = notes.into_iter().take(wanted(policy.as_ref()));
     let place = |(severity, route, message): (_, Vec<_>, _)| Finding {
         severity,
         position: document.locate(&route),
         message,
     };
-    Linted {
-        policy,
-        findings: findings.map(place).collect(),
-    }
+    Linted { policy, findings: findings.map(place).collect() }
 }
 
 fn parse(bytes: &[u8]) -> Result<Document, (Option<document::Position>, String)> {

@@ -46,30 +46,20 @@ pub fn policy(root: &At, table: &Arc<Table>) -> Option<Policy> {
     if let Some(version) = top.require("version") {
         version.choice(&[("1", ())]);
     }
-    if let Some(gate) = top
-        .get("gate")
-        .filter(|gate| gate.entries().is_some_and(|keys| !keys.is_empty()))
+    if let Some(gate) =
+        top.get("gate").filter(|gate| gate.entries().is_some_and(|keys| !keys.is_empty()))
     {
         gate.error("is not supported by this version of paveo; leave it out");
     }
     let prices = Prices::new(
         table.clone(),
-        &top.get("prices")
-            .map(|at| declared(at, table))
-            .unwrap_or_default(),
+        &top.get("prices").map(|at| declared(at, table)).unwrap_or_default(),
     );
     let (agents, budgets) = agents_and_budgets(&top, &prices);
     Some(Policy {
-        id: top
-            .get("policy_id")
-            .and_then(At::text)
-            .unwrap_or("unnamed")
-            .into(),
+        id: top.get("policy_id").and_then(At::text).unwrap_or("unnamed").into(),
         hash: hash(root)?,
-        timezone: top
-            .get("timezone")
-            .and_then(timezone)
-            .unwrap_or(TimeZone::UTC),
+        timezone: top.get("timezone").and_then(timezone).unwrap_or(TimeZone::UTC),
         budgets,
         agents,
         prices,
@@ -81,10 +71,7 @@ pub fn policy(root: &At, table: &Arc<Table>) -> Option<Policy> {
 fn hash(root: &At) -> Option<String> {
     let mut canonical = Vec::new();
     match write_ascii_json(&mut canonical, root.node) {
-        Ok(()) => Some(format!(
-            "sha256:{}",
-            const_hex::encode(Sha256::digest(canonical))
-        )),
+        Ok(()) => Some(format!("sha256:{}", const_hex::encode(Sha256::digest(canonical)))),
         Err(why) => root.refuse(format_args!("cannot be hashed: {why}")),
     }
 }
@@ -103,13 +90,9 @@ fn timezone(at: &At) -> Option<TimeZone> {
 
 /// Returns the output cap to assume.
 fn defaults(top: &Fields) -> Option<u64> {
-    let defaults = top.fields(
-        "defaults",
-        &["decision", "fail_open", "assumed_max_output_tokens"],
-    )?;
-    defaults
-        .get("decision")
-        .and_then(|decision| decision.choice(&[("deny", ())]));
+    let defaults =
+        top.fields("defaults", &["decision", "fail_open", "assumed_max_output_tokens"])?;
+    defaults.get("decision").and_then(|decision| decision.choice(&[("deny", ())]));
     defaults.get("fail_open").and_then(At::flag);
     let assumed = defaults.get("assumed_max_output_tokens")?;
     assumed.warn("caps nothing, so a call without a cap of its own can pass a ceiling; leave it out to hold the model's maximum");
@@ -117,23 +100,13 @@ fn defaults(top: &Fields) -> Option<u64> {
 }
 
 fn audit(top: &Fields) -> Option<Audit> {
-    let (audit, default) = (
-        top.fields("audit", &["sync", "segment_bytes"])?,
-        Audit::default(),
-    );
+    let (audit, default) = (top.fields("audit", &["sync", "segment_bytes"])?, Audit::default());
     let sync = audit.get("sync").and_then(At::flag).unwrap_or(default.sync);
     if !sync {
-        audit
-            .get("sync")?
-            .warn("is false, so a power cut can lose the last second of decisions");
+        audit.get("sync")?.warn("is false, so a power cut can lose the last second of decisions");
     }
-    let segment_bytes = audit
-        .get("segment_bytes")
-        .and_then(|bytes| bytes.count(4096..=1 << 40));
-    Some(Audit {
-        sync,
-        segment_bytes: segment_bytes.unwrap_or(default.segment_bytes),
-    })
+    let segment_bytes = audit.get("segment_bytes").and_then(|bytes| bytes.count(4096..=1 << 40));
+    Some(Audit { sync, segment_bytes: segment_bytes.unwrap_or(default.segment_bytes) })
 }
 
 fn declared(at: &At, table: &Table) -> BTreeMap<String, Declared> {
@@ -163,18 +136,13 @@ fn declared(at: &At, table: &Table) -> BTreeMap<String, Declared> {
         }
         Some((key.to_owned(), price))
     };
-    at.entries()
-        .into_iter()
-        .flatten()
-        .filter_map(price)
-        .collect()
+    at.entries().into_iter().flatten().filter_map(price).collect()
 }
 
 fn agents_and_budgets(top: &Fields, prices: &Prices) -> (BTreeMap<Name, Agent>, Vec<Budget>) {
     let listed = top.require("agents").map(At::list).unwrap_or_default();
-    if let Some(at) = top
-        .get("agents")
-        .filter(|at| matches!(at.node, Node::List(none) if none.is_empty()))
+    if let Some(at) =
+        top.get("agents").filter(|at| matches!(at.node, Node::List(none) if none.is_empty()))
     {
         at.error("is empty, so nothing could be admitted; add `- id: default`");
     }
@@ -193,23 +161,13 @@ fn agents_and_budgets(top: &Fields, prices: &Prices) -> (BTreeMap<Name, Agent>, 
             None => {}
         }
         if agents.insert(id.clone(), agent).is_some() {
-            id_at.error(format_args!(
-                "is `{id}`, like an earlier agent's; give each its own"
-            ));
+            id_at.error(format_args!("is `{id}`, like an earlier agent's; give each its own"));
         }
     }
-    let mut ids = own
-        .iter()
-        .map(|budget: &Budget| budget.id.clone())
-        .collect();
-    let mut budgets: Vec<_> = top
-        .list("budgets")
-        .iter()
-        .filter_map(|at| wide_budget(at, &agents, &mut ids))
-        .collect();
-    for (at, _) in callers
-        .iter()
-        .filter(|(_, id)| !budgets.iter().any(|budget| budget.covers(id)))
+    let mut ids = own.iter().map(|budget: &Budget| budget.id.clone()).collect();
+    let mut budgets: Vec<_> =
+        top.list("budgets").iter().filter_map(|at| wide_budget(at, &agents, &mut ids)).collect();
+    for (at, _) in callers.iter().filter(|(_, id)| !budgets.iter().any(|budget| budget.covers(id)))
     {
         at.warn(
             "allows models but no budget covers it, so every model call is refused; add `budget:`",
@@ -230,20 +188,14 @@ fn name(at: &At) -> Option<Name> {
 
 fn own_budget(at: &At, agent: &Name) -> Option<Budget> {
     let fields = at.fields(&["period", "limit_usd", "per", "shared"])?;
-    budget(
-        &fields,
-        Some(format!("agents.{agent}").into()),
-        Some(vec![agent.clone()]),
-    )
+    budget(&fields, Some(format!("agents.{agent}").into()), Some(vec![agent.clone()]))
 }
 
 fn wide_budget(at: &At, agents: &BTreeMap<Name, Agent>, ids: &mut HashSet<Name>) -> Option<Budget> {
     let fields = at.fields(&["id", "period", "limit_usd", "per", "agents", "shared"])?;
     let id = fields.require("id").and_then(|at| match name(at)? {
         id if ids.insert(id.clone()) => Some(id),
-        id => at.refuse(format_args!(
-            "is `{id}`, like another budget's; give each its own"
-        )),
+        id => at.refuse(format_args!("is `{id}`, like another budget's; give each its own")),
     });
     let covered = fields.get("agents").map(|list| {
         if matches!(list.node, Node::List(none) if none.is_empty()) {
@@ -269,17 +221,8 @@ fn budget(fields: &Fields, id: Option<Name>, agents: Option<Vec<Name>>) -> Optio
     let per = fields
         .get("per")
         .and_then(|at| at.choice(&[("principal", Per::Principal), ("session", Per::Session)]));
-    if let Some(shared) = fields
-        .get("shared")
-        .filter(|shared| shared.flag() == Some(true))
-    {
+    if let Some(shared) = fields.get("shared").filter(|shared| shared.flag() == Some(true)) {
         shared.error("is not supported by this version of paveo, where a budget is one machine's");
     }
-    Some(Budget {
-        agents,
-        id: id?,
-        limit_usd: limit_usd?,
-        per,
-        period: period?,
-    })
+    Some(Budget { agents, id: id?, limit_usd: limit_usd?, per, period: period? })
 }

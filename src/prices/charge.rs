@@ -41,21 +41,14 @@ impl Prices {
             let attempt = attempt_of(pass);
             let asked = attempt.and_then(|(_, tier)| tier);
             let served = attempt.is_some() && attempt == answered && model.id() != IMAGE_TOOL;
-            let tier = if served {
-                usage.tier.or(asked)
-            } else {
-                asked.or(usage.tier)
-            };
+            let tier = if served { usage.tier.or(asked) } else { asked.or(usage.tier) };
             let tier = tier.unwrap_or(Tier::Standard);
             let card = card_for(model, tier, pass, at)?;
             charge.unknown |= served && card.tier < tier;
 
             let unreported =
                 model.sheet.always_searches && !pass.counts.contains_key(&Class::WebSearch);
-            let counts = pass
-                .counts
-                .iter()
-                .chain(unreported.then_some((&Class::WebSearch, &1)));
+            let counts = pass.counts.iter().chain(unreported.then_some((&Class::WebSearch, &1)));
             for (&class, &count) in counts.filter(|(_, count)| **count > 0) {
                 let rate = priced.and_then(|_| rate_for(class, card, model, terms, pass));
                 charge.unknown |= rate.is_none();

@@ -61,15 +61,9 @@ pub fn changes(old: &Table, new: &Table, now: Timestamp) -> Vec<Change> {
 
 fn summary(sheet: &Sheet, now: Timestamp) -> String {
     let base = sheet.at(now).and_then(Period::base);
-    let rates = [Class::Input, Class::Output]
-        .into_iter()
-        .filter_map(|class| {
-            Some(format!(
-                "{} {}",
-                class_name(class),
-                base?.rate(class)?.dollars()
-            ))
-        });
+    let rates = [Class::Input, Class::Output].into_iter().filter_map(|class| {
+        Some(format!("{} {}", class_name(class), base?.rate(class)?.dollars()))
+    });
     rates.collect::<Vec<_>>().join(", ")
 }
 
@@ -90,14 +84,7 @@ fn between(old: &Sheet, new: &Sheet, now: Timestamp) -> Vec<Detail> {
     let (before, after) = (old.regional_percent, new.regional_percent);
     if before != after {
         let text = format!("regional surcharge {before}% -> {after}%");
-        details.push((
-            if after < before {
-                ChangeKind::Cut
-            } else {
-                ChangeKind::Rise
-            },
-            text,
-        ));
+        details.push((if after < before { ChangeKind::Cut } else { ChangeKind::Rise }, text));
     }
     let limits = [
         ("input window", old.window, new.window),
@@ -120,11 +107,7 @@ fn moments(old: &Sheet, new: &Sheet, now: Timestamp) -> Vec<(Timestamp, String)>
     let edges: BTreeSet<_> = hours.flat_map(|(start, end)| [start, end]).collect();
     let mut moments = Vec::new();
     for start in starts {
-        let date = if start > now {
-            format!(" from {}", utc_date(start))
-        } else {
-            String::new()
-        };
+        let date = if start > now { format!(" from {}", utc_date(start)) } else { String::new() };
         if edges.is_empty() {
             moments.push((start, date.clone()));
         }
@@ -139,9 +122,7 @@ fn moments(old: &Sheet, new: &Sheet, now: Timestamp) -> Vec<(Timestamp, String)>
 
 fn rate_changes((old, new): (&Period, &Period)) -> Vec<Detail> {
     let cards = old.cards.iter().chain(&new.cards);
-    let places: BTreeSet<_> = cards
-        .map(|c| (c.tier != Tier::Standard, c.tier, c.above))
-        .collect();
+    let places: BTreeSet<_> = cards.map(|c| (c.tier != Tier::Standard, c.tier, c.above)).collect();
     let mut details = Vec::new();
     for (_, tier, above) in places {
         let cards = [old, new].map(|period| period.card(tier, above.saturating_add(1)));

@@ -115,11 +115,7 @@ fn shortlist<'k>(
         in_name[slot(pair)] = true;
     }
     let rank = |id: &'k str| {
-        let shared = id
-            .as_bytes()
-            .windows(2)
-            .filter(|pair| in_name[slot(pair)])
-            .count();
+        let shared = id.as_bytes().windows(2).filter(|pair| in_name[slot(pair)]).count();
         (Reverse(shared * 1000 / (id.len() + name.len()).max(1)), id)
     };
     let mut ranked: Vec<_> = known.map(rank).collect();
@@ -161,11 +157,7 @@ impl Declared {
             (Class::AudioOutput, self.output),
             (Class::ImageOutput, self.output),
         ];
-        Card {
-            tier: Tier::Standard,
-            above: 0,
-            usd: usd.into(),
-        }
+        Card { tier: Tier::Standard, above: 0, usd: usd.into() }
     }
 
     /// Moves every token rate by as much as the declared price moves the plain one.
@@ -194,21 +186,14 @@ pub fn undercuts(table: &Table, name: &str, declared: &Declared, now: Timestamp)
     let sheet = table.find(name)?.sheet();
     let listed = sheet.at(now)?.base()?;
     let own = declared.card();
-    let rates = [Class::Input, Class::CacheRead, Class::Output]
-        .into_iter()
-        .filter_map(|class| {
-            let (own, listed) = (own.rate(class)?, listed.rate(class)?);
-            let class = class_name(class);
-            (own < listed)
-                .then(|| format!("{class} {} against {}", own.dollars(), listed.dollars()))
-        });
+    let rates = [Class::Input, Class::CacheRead, Class::Output].into_iter().filter_map(|class| {
+        let (own, listed) = (own.rate(class)?, listed.rate(class)?);
+        let class = class_name(class);
+        (own < listed).then(|| format!("{class} {} against {}", own.dollars(), listed.dollars()))
+    });
     let limits = [
         ("max_input_tokens", declared.max_input_tokens, sheet.window),
-        (
-            "max_output_tokens",
-            declared.max_output_tokens,
-            sheet.max_output,
-        ),
+        ("max_output_tokens", declared.max_output_tokens, sheet.max_output),
     ]
     .into_iter()
     .filter_map(|(key, own, listed)| {

@@ -123,18 +123,9 @@ impl Prices {
                 model = self.require(&attempt.model, &what)?;
                 terms.fallbacks.push((model.id.clone(), attempt.tier));
             }
-            parts.push(part(
-                model,
-                attempt,
-                bound,
-                model.sheet.during(from, until),
-            )?);
+            parts.push(part(model, attempt, bound, model.sheet.during(from, until))?);
         }
-        Ok(Quote {
-            terms,
-            parts,
-            candidates: bound.candidates,
-        })
+        Ok(Quote { terms, parts, candidates: bound.candidates })
     }
 
     /// The same worst case, line by line.
@@ -187,12 +178,7 @@ impl Part {
         if !notes.is_empty() {
             what += &format!(" ({})", notes.join(", "));
         }
-        Line {
-            what,
-            tokens,
-            per_mtok: rate.per_mtok,
-            usd: rate.per_mtok.per_million(tokens),
-        }
+        Line { what, tokens, per_mtok: rate.per_mtok, usd: rate.per_mtok.per_million(tokens) }
     }
 }
 
@@ -247,13 +233,9 @@ fn part<'s>(
     };
     Ok(Part {
         input,
-        input_tokens: input_tokens
-            .or(free(input))
-            .ok_or_else(|| no_window(model, bound))?,
+        input_tokens: input_tokens.or(free(input)).ok_or_else(|| no_window(model, bound))?,
         output,
-        output_cap: output_cap
-            .or(free(output))
-            .ok_or_else(|| no_maximum(model))?,
+        output_cap: output_cap.or(free(output)).ok_or_else(|| no_maximum(model))?,
         search_fee,
         regional,
     })
@@ -264,21 +246,12 @@ fn dearest<'s, const N: usize>(
     cards: impl Iterator<Item = &'s Card>,
     classes: [(Class, bool); N],
 ) -> Rate {
-    let mut dearest = Rate {
-        per_mtok: Usd::ZERO,
-        class: classes[0].0,
-        tier: Tier::Standard,
-        above: 0,
-    };
+    let mut dearest =
+        Rate { per_mtok: Usd::ZERO, class: classes[0].0, tier: Tier::Standard, above: 0 };
     for card in cards {
         for (class, _) in classes.into_iter().filter(|(_, reached)| *reached) {
             if let Some(per_mtok) = card.rate(class).filter(|rate| *rate > dearest.per_mtok) {
-                dearest = Rate {
-                    per_mtok,
-                    class,
-                    tier: card.tier,
-                    above: card.above,
-                };
+                dearest = Rate { per_mtok, class, tier: card.tier, above: card.above };
             }
         }
     }
@@ -302,10 +275,8 @@ fn check_offered<'s>(
         let tier = format!("the {} tier", tier_name(tier));
         return Err(lacks(&tier, "ask for the standard tier"));
     }
-    let outputs = [
-        (Class::AudioOutput, bound.audio_output),
-        (Class::ImageOutput, bound.image_output),
-    ];
+    let outputs =
+        [(Class::AudioOutput, bound.audio_output), (Class::ImageOutput, bound.image_output)];
     for (class, asked) in outputs {
         if asked && !cards.clone().any(|card| card.rate(class).is_some()) {
             return Err(lacks(class_name(class), "ask for text only"));
@@ -317,10 +288,7 @@ fn check_offered<'s>(
 fn no_window(model: &Model, bound: &Bound) -> Unpriced {
     let at = bound.fills_window.as_deref().unwrap_or_default();
     Unpriced {
-        what: format!(
-            "only the input window bounds `{at}`, and that of `{}` is unknown",
-            model.id
-        ),
+        what: format!("only the input window bounds `{at}`, and that of `{}` is unknown", model.id),
         remedy: "declare the model under `prices` in the policy, with `max_input_tokens`".into(),
     }
 }

@@ -133,11 +133,7 @@ impl Sheet {
 
 impl Period {
     pub(super) fn always(cards: Box<[Card]>) -> Self {
-        Self {
-            from: None,
-            hours: None,
-            cards,
-        }
+        Self { from: None, hours: None, cards }
     }
 
     pub(super) fn holds_since(&self, moment: Timestamp) -> bool {
@@ -211,11 +207,7 @@ impl Card {
 
     /// The rate of plain input or plain output, whichever `class` is a kind of.
     pub(super) fn plain(&self, class: Class) -> Usd {
-        let plain = if OUTPUTS.contains(&class) {
-            Class::Output
-        } else {
-            Class::Input
-        };
+        let plain = if OUTPUTS.contains(&class) { Class::Output } else { Class::Input };
         self.rate(plain).unwrap_or_default()
     }
 

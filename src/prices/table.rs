@@ -112,11 +112,7 @@ impl Table {
         Ok(Self {
             header,
             version,
-            by_id: models
-                .iter()
-                .map(|model| model.id.clone())
-                .zip(0..)
-                .collect(),
+            by_id: models.iter().map(|model| model.id.clone()).zip(0..).collect(),
             models,
         })
     }
@@ -127,11 +123,7 @@ impl Table {
         sources: Vec<String>,
         rows: &[Row],
     ) -> Result<String, BadTable> {
-        let header = Header {
-            paveo_prices: FORMAT,
-            date,
-            sources,
-        };
+        let header = Header { paveo_prices: FORMAT, date, sources };
         let rows = rows.iter().map(serde_json::to_string);
         std::iter::once(serde_json::to_string(&header))
             .chain(rows)
@@ -239,14 +231,12 @@ pub fn stem(name: &str) -> &str {
 
 /// `name` without the date that ends it.
 pub(super) fn undated(name: &str) -> Option<&str> {
-    ["-20##-##-##", "-20######", "@20######"]
-        .iter()
-        .find_map(|pattern| {
-            let (stem, date) = name.split_at_checked(name.len().checked_sub(pattern.len())?)?;
-            let fits = |(byte, wanted): (u8, u8)| match wanted {
-                b'#' => byte.is_ascii_digit(),
-                _ => byte == wanted,
-            };
-            date.bytes().zip(pattern.bytes()).all(fits).then_some(stem)
-        })
+    ["-20##-##-##", "-20######", "@20######"].iter().find_map(|pattern| {
+        let (stem, date) = name.split_at_checked(name.len().checked_sub(pattern.len())?)?;
+        let fits = |(byte, wanted): (u8, u8)| match wanted {
+            b'#' => byte.is_ascii_digit(),
+            _ => byte == wanted,
+        };
+        date.bytes().zip(pattern.bytes()).all(fits).then_some(stem)
+    })
 }

@@ -123,9 +123,7 @@ pub fn id_of(line: &[u8]) -> Option<&RawValue> {
         #[serde(borrow)]
         id: &'a RawValue,
     }
-    serde_json::from_slice::<Labelled>(line)
-        .ok()
-        .map(|labelled| labelled.id)
+    serde_json::from_slice::<Labelled>(line).ok().map(|labelled| labelled.id)
 }
 
 impl Message<'_> {
@@ -163,10 +161,7 @@ impl Message<'_> {
     }
 
     pub fn to_line(&self) -> Vec<u8> {
-        let body = self
-            .request
-            .or(self.response)
-            .map_or(0, |body| body.get().len());
+        let body = self.request.or(self.response).map_or(0, |body| body.get().len());
         let mut line = Vec::with_capacity(body + 512);
         serde_json::to_writer(&mut line, self).expect("a message is plain data");
         // The body is valid JSON, so a line ending in it is only layout.

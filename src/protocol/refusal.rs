@@ -118,22 +118,12 @@ impl Refusal {
 
     /// Could not decide, or could not record.
     pub fn unavailable(message: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self::new(
-            ErrorKind::PolicyUnavailable,
-            "policy_unavailable",
-            message,
-            remedy,
-        )
+        Self::new(ErrorKind::PolicyUnavailable, "policy_unavailable", message, remedy)
     }
 
     /// The daemon went away or fell silent. Asking again may succeed.
     pub fn no_answer(message: impl Into<String>) -> Self {
-        Self::new(
-            ErrorKind::PolicyUnavailable,
-            "no_answer",
-            message,
-            "Ask again.",
-        )
+        Self::new(ErrorKind::PolicyUnavailable, "no_answer", message, "Ask again.")
     }
 
     pub fn under_rule(mut self, rule: impl Into<String>) -> Self {

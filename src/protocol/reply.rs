@@ -53,15 +53,8 @@ impl Reply {
             #[serde(skip_serializing_if = "Option::is_none")]
             id: Option<&'a RawValue>,
         }
-        serde_json::to_writer(
-            &mut *out,
-            &Line {
-                reply: self,
-                warnings,
-                id,
-            },
-        )
-        .expect("a reply is plain data");
+        serde_json::to_writer(&mut *out, &Line { reply: self, warnings, id })
+            .expect("a reply is plain data");
         out.push(b'\n');
     }
 }

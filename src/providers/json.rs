@@ -100,11 +100,9 @@ impl<'a> Json<'a> {
             Self::Number(number) => digits(number),
             Self::String(text) => text.len() as u64 + 2,
             Self::Array(items) => enclosed(items.iter().map(Self::bytes)),
-            Self::Object(members) => enclosed(
-                members
-                    .iter()
-                    .map(|(key, value)| key.len() as u64 + 3 + value.bytes()),
-            ),
+            Self::Object(members) => {
+                enclosed(members.iter().map(|(key, value)| key.len() as u64 + 3 + value.bytes()))
+            }
         }
     }
 }

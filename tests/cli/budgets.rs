@@ -12,23 +12,12 @@ fn a_fresh_home_checks_and_settles_the_example() {
     let example = |name| fs::read(repo("examples").join(name)).unwrap();
     let check = home.pipe(&["check"], example("request.json")).exits(0);
     let allowed = check.json();
-    assert_eq!(
-        (&allowed["bound"], &allowed["seq"]),
-        (&json!("hard"), &json!(2))
-    );
-    assert_eq!(
-        usd(&allowed["reserved_usd"]) + usd(&allowed["remaining_usd"]),
-        usd(&json!("20"))
-    );
+    assert_eq!((&allowed["bound"], &allowed["seq"]), (&json!("hard"), &json!(2)));
+    assert_eq!(usd(&allowed["reserved_usd"]) + usd(&allowed["remaining_usd"]), usd(&json!("20")));
 
-    let settled = home
-        .pipe(&["settle", &check.id()], example("response.json"))
-        .exits(0)
-        .json();
+    let settled = home.pipe(&["settle", &check.id()], example("response.json")).exits(0).json();
     assert_eq!(settled["cost_usd"], "0.000276");
-    home.run(&["verify"])
-        .exits(0)
-        .says("3 records, 1 admissions");
+    home.run(&["verify"]).exits(0).says("3 records, 1 admissions");
 }
 
 #[test]
@@ -46,11 +35,7 @@ fn spend_and_holds_survive_a_crash() {
     home.spend(&[], 60);
     let open = home.hold(&[], 30);
     home.crash();
-    let refused = home
-        .check(&[], &costing(20))
-        .exits(3)
-        .says("paveo grant all")
-        .json();
+    let refused = home.check(&[], &costing(20)).exits(3).says("paveo grant all").json();
     for (field, value) in [
         ("budget", "all"),
         ("limit_usd", "1"),
@@ -77,15 +62,8 @@ fn a_call_must_fit_every_budget_that_covers_it() {
     home.spend(&["--principal", "a"], 30);
     assert_eq!(refusing(&["--principal", "a"], 1), "each");
     home.spend(&[], 30);
-    assert_eq!(
-        refusing(&["--principal", ""], 1),
-        "each",
-        "the nameless share one balance"
-    );
-    home.spend(
-        &["--agent", "other", "--principal", "a", "--session", "1"],
-        20,
-    );
+    assert_eq!(refusing(&["--principal", ""], 1), "each", "the nameless share one balance");
+    home.spend(&["--agent", "other", "--principal", "a", "--session", "1"], 20);
     assert_eq!(refusing(&["--agent", "other", "--session", "1"], 1), "chat");
     assert_eq!(refusing(&["--principal", "b"], 21), "all");
     home.hold(&["--principal", "b"], 20);
@@ -93,20 +71,15 @@ fn a_call_must_fit_every_budget_that_covers_it() {
 
 #[test]
 fn a_grant_tops_up_only_the_balance_that_it_names() {
-    let home = Home::with_policy(&policy(
-        "{id: each, period: total, limit_usd: 0.10, per: principal}",
-    ));
-    home.run(&["grant", "each", "0.15", "--principal", "a"])
-        .exits(0)
-        .says("$0.25 is left");
+    let home =
+        Home::with_policy(&policy("{id: each, period: total, limit_usd: 0.10, per: principal}"));
+    home.run(&["grant", "each", "0.15", "--principal", "a"]).exits(0).says("$0.25 is left");
     home.crash();
     home.hold(&["--principal", "a"], 25);
     home.check(&["--principal", "b"], &costing(11)).exits(3);
     home.run(&["grant", "each", "0.01", "--all"]).exits(0);
     home.hold(&["--principal", "b"], 11);
-    home.run(&["grant", "eech", "1"])
-        .exits(2)
-        .says("did you mean `each`");
+    home.run(&["grant", "eech", "1"]).exits(2).says("did you mean `each`");
     home.run(&["grant", "each", "1", "--session", "s"]).exits(2);
 }
 
@@ -116,10 +89,7 @@ fn stop_refuses_everything_until_resume_and_settles_go_on() {
     let open = home.hold(&[], 10);
     home.run(&["stop"]).exits(0);
     home.crash();
-    assert_eq!(
-        home.check(&[], &costing(1)).exits(1).json()["reason"],
-        "stopped"
-    );
+    assert_eq!(home.check(&[], &costing(1)).exits(1).json()["reason"], "stopped");
     home.settle(&open, &used(4)).exits(0);
     home.run(&["resume"]).exits(0);
     home.hold(&[], 96);
@@ -142,10 +112,7 @@ fn no_edit_of_a_budget_hands_out_money() {
     }
     home.settle(&open, &used(10)).exits(0);
     home.shut_down();
-    home.write(
-        "policy.yaml",
-        policy("{id: again, period: total, limit_usd: 2}"),
-    );
+    home.write("policy.yaml", policy("{id: again, period: total, limit_usd: 2}"));
     assert_eq!(home.balance(), ["0.7", "0"]);
     home.run(&["verify"]).exits(0);
 }
@@ -154,23 +121,14 @@ fn no_edit_of_a_budget_hands_out_money() {
 fn a_free_model_runs_on_an_empty_budget_and_a_misspelt_one_never() {
     let home =
         Home::with_policy(&policy("{id: all, period: total, limit_usd: 0}").replace("10000", "0"));
-    assert_eq!(
-        home.check(&[], &costing(500)).exits(0).json()["reserved_usd"],
-        "0"
-    );
+    assert_eq!(home.check(&[], &costing(500)).exits(0).json()["reserved_usd"], "0");
     let misspelt = json!({"model": "claude-sonet-5", "max_tokens": 1, "messages": []});
-    home.check(&[], &misspelt)
-        .exits(4)
-        .says("`claude-sonnet-5`");
+    home.check(&[], &misspelt).exits(4).says("`claude-sonnet-5`");
 }
 
 #[test]
 fn an_agent_that_no_budget_covers_makes_no_model_calls() {
-    let home = Home::with_policy(&policy(
-        "{id: theirs, period: day, limit_usd: 1, agents: [other]}",
-    ));
-    assert_eq!(
-        home.check(&[], &costing(1)).exits(1).json()["reason"],
-        "no_budget"
-    );
+    let home =
+        Home::with_policy(&policy("{id: theirs, period: day, limit_usd: 1, agents: [other]}"));
+    assert_eq!(home.check(&[], &costing(1)).exits(1).json()["reason"], "no_budget");
 }

@@ -90,11 +90,7 @@ fn agentbudget_15_a_stream_left_early_costs_its_hold_until_usage_is_known() {
     let cut = home.pipe(&["settle", &id], stream(&events[..1]));
     assert_eq!(cut.says("whole hold").json()["cost_usd"], "0.4");
     home.run(&["release", &id]).exits(0);
-    assert_eq!(
-        home.balance(),
-        ["0.4", "0"],
-        "the call is known to have left"
-    );
+    assert_eq!(home.balance(), ["0.4", "0"], "the call is known to have left");
     assert_eq!(charged(&home, &id, stream(&events)), "0.07");
     assert_eq!(home.balance(), ["0.07", "0"]);
 }

@@ -31,16 +31,11 @@ struct Example {
     needs: &'static [&'static str],
 }
 
-const AGENT: Example = Example {
-    file: "examples/agent.sh",
-    needs: &["bash", "curl", "jq"],
-};
+const AGENT: Example = Example { file: "examples/agent.sh", needs: &["bash", "curl", "jq"] };
 
 impl Example {
     fn can_run(&self) -> bool {
-        self.needs
-            .iter()
-            .all(|program| installed(program, self.file).is_some())
+        self.needs.iter().all(|program| installed(program, self.file).is_some())
     }
 
     fn run(&self, home: &Home, provider: SocketAddr, input: &str) -> Run {
@@ -59,30 +54,19 @@ impl Example {
         if !self.can_run() {
             return;
         }
-        let (home, provider) = (
-            home("12"),
-            Provider::answering(200, sample("response.json")),
-        );
+        let (home, provider) = (home("12"), Provider::answering(200, sample("response.json")));
         let run = |address| self.run(&home, address, input);
-        run(provider.address)
-            .exits(0)
-            .says("Ask before you spend.")
-            .says("cost: $0.24");
+        run(provider.address).exits(0).says("Ask before you spend.").says("cost: $0.24");
         let seen = provider.requests().remove(0);
         let body = seen.json();
         assert_eq!(seen.first_line, "POST /v1/messages HTTP/1.1");
         assert_eq!(seen.headers["x-api-key"], KEY);
-        assert_eq!(
-            body,
-            serde_json::from_str::<Value>(&sample("request.json")).unwrap()
-        );
+        assert_eq!(body, serde_json::from_str::<Value>(&sample("request.json")).unwrap());
         assert_eq!(home.balance(), ["0.24", "0"]);
 
         let error =
             json!({"type": "error", "error": {"type": "rate_limit_error", "message": "Slow down"}});
-        run(Provider::answering(429, error).address)
-            .exits(1)
-            .says("Slow down");
+        run(Provider::answering(429, error).address).exits(1).says("Slow down");
         assert_eq!(home.balance(), ["0.24", "0"]);
 
         // Bound, so that the port is nobody else's, but not listening.
@@ -123,10 +107,7 @@ fn the_shell_agent_converses_until_the_budget_ends() {
     if !AGENT.can_run() {
         return;
     }
-    let (home, provider) = (
-        home("11.60"),
-        Provider::answering(200, sample("response.json")),
-    );
+    let (home, provider) = (home("11.60"), Provider::answering(200, sample("response.json")));
     let awkward = r#" "two" \n $HOME é"#;
     let input = format!("one\n\n{awkward}\nthree");
     AGENT.run(&home, provider.address, &input).exits(3);

@@ -17,18 +17,12 @@ use crate::harness::repo;
 const DATE: &str = "2027-01-02";
 
 const FILES: &[(&str, &str)] = &[
-    (
-        "~/.config/paveo/policy.yaml",
-        "The policy, on Linux. Follows XDG_CONFIG_HOME.",
-    ),
+    ("~/.config/paveo/policy.yaml", "The policy, on Linux. Follows XDG_CONFIG_HOME."),
     (
         "~/.local/share/paveo/",
         "The log, the socket and the daemon's other files, on Linux. Follows XDG_DATA_HOME.",
     ),
-    (
-        "~/Library/Application Support/paveo/",
-        "All of them, on macOS.",
-    ),
+    ("~/Library/Application Support/paveo/", "All of them, on macOS."),
 ];
 
 const TRACING: &str = "The level of the daemon's tracing, read when it starts or is installed: \
@@ -85,34 +79,22 @@ fn assert_current(folder: &str, wanted: &Files) {
 fn add_pages(command: &Command, parent: Option<&str>, pages: &mut Files) {
     let name = command.get_display_name().unwrap_or(command.get_name());
     pages.insert(format!("{name}.1"), page(command, name, parent));
-    for child in command
-        .get_subcommands()
-        .filter(|child| !child.is_hide_set())
-    {
+    for child in command.get_subcommands().filter(|child| !child.is_hide_set()) {
         add_pages(child, Some(name), pages);
     }
 }
 
 fn page(command: &Command, name: &str, parent: Option<&str>) -> String {
     let about = command.get_about().unwrap();
-    let more = command
-        .get_after_help()
-        .map(ToString::to_string)
-        .unwrap_or_default();
+    let more = command.get_after_help().map(ToString::to_string).unwrap_or_default();
     // The root's closing words are its exit codes, which get a section of their own.
     let description = match parent {
         Some(_) => format!("{about}. {more}"),
         None => format!("{about}."),
     };
-    let shown = command
-        .clone()
-        .long_about(description.trim_end().to_owned());
+    let shown = command.clone().long_about(description.trim_end().to_owned());
     // The generator's own synopsis leaves out the options' values.
-    let usage = shown
-        .clone()
-        .render_usage()
-        .to_string()
-        .replace("Usage: ", "");
+    let usage = shown.clone().render_usage().to_string().replace("Usage: ", "");
     let man = Man::new(shown.after_help(None).override_usage(usage))
         .title(name.to_uppercase())
         .date(DATE)
@@ -126,8 +108,7 @@ fn page(command: &Command, name: &str, parent: Option<&str>) -> String {
     }
     exit_status(&mut rest, name);
     if let Some(parent) = parent {
-        rest.control("SH", ["SEE ALSO"])
-            .control("BR", [parent, "(1)"]);
+        rest.control("SH", ["SEE ALSO"]).control("BR", [parent, "(1)"]);
     }
     let generated = written(|out| man.render(out)) + &rest.to_roff();
     // mandoc warns of a break that follows another.
@@ -157,19 +138,13 @@ fn exit_status(roff: &mut Roff, name: &str) {
         _ => "0 success; other as in paveo(1)",
     };
     let codes = codes.trim_end_matches('.').split("; ");
-    list(
-        roff,
-        "EXIT STATUS",
-        codes.map(|code| code.split_once(' ').unwrap()),
-    );
+    list(roff, "EXIT STATUS", codes.map(|code| code.split_once(' ').unwrap()));
 }
 
 fn list<T: Into<String>>(roff: &mut Roff, heading: &str, items: impl IntoIterator<Item = (T, T)>) {
     roff.control("SH", [heading]);
     for (term, meaning) in items {
-        roff.control("TP", [])
-            .text([bold(term)])
-            .text([roman(meaning)]);
+        roff.control("TP", []).text([bold(term)]).text([roman(meaning)]);
     }
 }
 

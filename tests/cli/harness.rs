@@ -76,11 +76,7 @@ pub fn settling(admitted: &Value, cents: u64) -> Value {
 }
 
 pub fn usd(amount: &Value) -> Usd {
-    amount
-        .as_str()
-        .unwrap_or_else(|| panic!("not money: {amount}"))
-        .parse()
-        .unwrap()
+    amount.as_str().unwrap_or_else(|| panic!("not money: {amount}")).parse().unwrap()
 }
 
 /// Waits for something that another process is about to do.
@@ -100,9 +96,7 @@ pub struct Home {
 
 impl Home {
     pub fn new() -> Self {
-        let home = Self {
-            root: TempDir::new().unwrap(),
-        };
+        let home = Self { root: TempDir::new().unwrap() };
         fs::create_dir(home.folder()).unwrap();
         home
     }
@@ -115,9 +109,7 @@ impl Home {
 
     /// One budget, `all`, that never resets, so that no test depends on the hour.
     pub fn with_budget(limit: &str) -> Self {
-        Self::with_policy(&policy(&format!(
-            "{{id: all, period: total, limit_usd: {limit}}}"
-        )))
+        Self::with_policy(&policy(&format!("{{id: all, period: total, limit_usd: {limit}}}")))
     }
 
     /// As [`with_budget`](Self::with_budget), with a log that rolls every few records.
@@ -161,9 +153,7 @@ impl Home {
             .into_iter()
             .chain(std::env::split_paths(&inherited));
         let mut command = Command::new(program);
-        command
-            .env_clear()
-            .env("PATH", std::env::join_paths(path).unwrap());
+        command.env_clear().env("PATH", std::env::join_paths(path).unwrap());
         command
             .env("HOME", self.root.path())
             .env("PAVEO_HOME", self.folder())
@@ -218,29 +208,20 @@ impl Home {
 
     /// The log's files, oldest first.
     pub fn segments(&self) -> Vec<PathBuf> {
-        let paths = fs::read_dir(self.folder())
-            .unwrap()
-            .map(|entry| entry.unwrap().path());
+        let paths = fs::read_dir(self.folder()).unwrap().map(|entry| entry.unwrap().path());
         let is_log = |name: &str| name.starts_with("audit.") && name.ends_with(".jsonl");
-        let mut paths: Vec<_> = paths
-            .filter(|path| is_log(path.file_name().unwrap().to_str().unwrap()))
-            .collect();
+        let mut paths: Vec<_> =
+            paths.filter(|path| is_log(path.file_name().unwrap().to_str().unwrap())).collect();
         paths.sort();
         paths
     }
 
     pub fn log(&self) -> String {
-        self.segments()
-            .iter()
-            .map(|path| fs::read_to_string(path).unwrap())
-            .collect()
+        self.segments().iter().map(|path| fs::read_to_string(path).unwrap()).collect()
     }
 
     pub fn records(&self) -> Vec<Value> {
-        self.log()
-            .lines()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect()
+        self.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     pub fn last_record(&self) -> Value {
@@ -251,9 +232,7 @@ impl Home {
     pub fn connect(&self) -> Socket {
         let connect = || UnixStream::connect(self.path("paveo.sock"));
         let stream = connect().or_else(|_| (self.status(), connect()).1).unwrap();
-        stream
-            .set_read_timeout(Some(Duration::from_secs(60)))
-            .unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         Socket(BufReader::new(stream))
     }
 
@@ -261,12 +240,7 @@ impl Home {
     pub fn signal(&self, signal: Signal) {
         let pid = Pid::from_raw(self.status()["pid"].as_i64().unwrap() as i32).unwrap();
         kill_process(pid, signal).unwrap();
-        eventually(|| {
-            fs::File::open(self.path("paveo.lock"))
-                .unwrap()
-                .try_lock()
-                .is_ok()
-        });
+        eventually(|| fs::File::open(self.path("paveo.lock")).unwrap().try_lock().is_ok());
     }
 
     pub fn crash(&self) {
@@ -300,21 +274,13 @@ impl Run {
             .spawn()
             .unwrap();
         let mut stdin = child.stdin.take().unwrap();
-        let Output {
-            status,
-            stdout,
-            stderr,
-        } = thread::scope(|scope| {
+        let Output { status, stdout, stderr } = thread::scope(|scope| {
             // A command may refuse before it has read everything.
             scope.spawn(move || stdin.write_all(input));
             child.wait_with_output().unwrap()
         });
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self {
-            code: status.code().unwrap_or(-1),
-            stdout: text(stdout),
-            stderr: text(stderr),
-        }
+        Self { code: status.code().unwrap_or(-1), stdout: text(stdout), stderr: text(stderr) }
     }
 
     #[track_caller]
@@ -353,10 +319,7 @@ impl Run {
     /// The reservation of a check that must have been allowed.
     #[track_caller]
     pub fn id(self) -> String {
-        self.exits(0).json()["reservation_id"]
-            .as_str()
-            .unwrap()
-            .into()
+        self.exits(0).json()["reservation_id"].as_str().unwrap().into()
     }
 }
 
@@ -389,10 +352,7 @@ impl Socket {
 
     /// `None` if the daemon goes away first.
     pub fn try_ask(&mut self, message: &Value) -> Option<Value> {
-        self.0
-            .get_mut()
-            .write_all(format!("{message}\n").as_bytes())
-            .ok()?;
+        self.0.get_mut().write_all(format!("{message}\n").as_bytes()).ok()?;
         self.try_receive()
     }
 
@@ -407,12 +367,7 @@ impl Socket {
 pub fn race<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let job = &job;
     thread::scope(|scope| {
-        let threads: Vec<_> = (0..count)
-            .map(|number| scope.spawn(move || job(number)))
-            .collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap())
-            .collect()
+        let threads: Vec<_> = (0..count).map(|number| scope.spawn(move || job(number))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
 }

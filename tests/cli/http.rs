@@ -13,11 +13,7 @@ use serde_json::Value;
 
 use crate::harness::{Home, Run};
 
-const BASE_URLS: [&str; 3] = [
-    "ANTHROPIC_BASE_URL",
-    "OPENAI_BASE_URL",
-    "GOOGLE_GEMINI_BASE_URL",
-];
+const BASE_URLS: [&str; 3] = ["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"];
 
 /// A request or a response.
 #[derive(Clone, Debug)]
@@ -29,20 +25,12 @@ pub struct Http {
 
 impl Http {
     fn head(reader: &mut impl BufRead) -> Option<Self> {
-        let mut lines = reader
-            .lines()
-            .map_while(Result::ok)
-            .take_while(|line| !line.is_empty());
+        let mut lines = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
         let first_line = lines.next()?;
         let header = |line: String| {
-            line.split_once(": ")
-                .map(|(name, value)| (name.to_lowercase(), value.into()))
+            line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.into()))
         };
-        Some(Self {
-            first_line,
-            headers: lines.filter_map(header).collect(),
-            body: Vec::new(),
-        })
+        Some(Self { first_line, headers: lines.filter_map(header).collect(), body: Vec::new() })
     }
 
     /// Adds the next piece of the body. `None` if it is cut short, and `false` at its end.
@@ -50,24 +38,15 @@ impl Http {
         let chunked = self.headers.contains_key("transfer-encoding");
         let length = if chunked {
             usize::from_str_radix(
-                &reader
-                    .lines()
-                    .map_while(Result::ok)
-                    .find(|line| !line.is_empty())?,
+                &reader.lines().map_while(Result::ok).find(|line| !line.is_empty())?,
                 16,
             )
             .ok()?
         } else {
-            self.headers
-                .get("content-length")
-                .map_or(0, |length| length.parse().unwrap())
+            self.headers.get("content-length").map_or(0, |length| length.parse().unwrap())
                 - self.body.len()
         };
-        (reader
-            .take(length as u64)
-            .read_to_end(&mut self.body)
-            .ok()?
-            == length)
+        (reader.take(length as u64).read_to_end(&mut self.body).ok()? == length)
             .then_some(length > 0)
     }
 
@@ -106,10 +85,7 @@ pub struct Wire(TcpStream);
 impl Provider {
     pub fn new(script: impl Fn(&Http, &mut Wire) + Send + Sync + 'static) -> Self {
         let (listener, script) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(script));
-        let provider = Self {
-            address: listener.local_addr().unwrap(),
-            requests: Arc::default(),
-        };
+        let provider = Self { address: listener.local_addr().unwrap(), requests: Arc::default() };
         let requests = provider.requests.clone();
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -159,9 +135,7 @@ impl Wire {
 
     pub fn start_stream(&mut self, headers: &str) {
         let kind = "content-type: text/event-stream\r\ntransfer-encoding: chunked";
-        self.send(format!(
-            "HTTP/1.1 200 OK\r\nconnection: close\r\n{kind}\r\n{headers}\r\n"
-        ));
+        self.send(format!("HTTP/1.1 200 OK\r\nconnection: close\r\n{kind}\r\n{headers}\r\n"));
     }
 
     /// An empty one ends the stream.
@@ -189,59 +163,36 @@ impl Call {
         headers: &[(&str, &str)],
         body: impl AsRef<[u8]>,
     ) -> Self {
-        let ((host, path), body) = (
-            url.strip_prefix("http://")
-                .unwrap()
-                .split_once('/')
-                .unwrap(),
-            body.as_ref(),
-        );
-        let headers: String = headers
-            .iter()
-            .map(|(name, value)| format!("{name}: {value}\r\n"))
-            .collect();
+        let ((host, path), body) =
+            (url.strip_prefix("http://").unwrap().split_once('/').unwrap(), body.as_ref());
+        let headers: String =
+            headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let head = format!(
             "{method} /{path} HTTP/1.1\r\nhost: {host}\r\n{headers}content-length: {}\r\n\r\n",
             body.len()
         );
         let mut stream = TcpStream::connect(host).unwrap();
-        stream
-            .set_read_timeout(Some(Duration::from_secs(60)))
-            .unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
-        Self {
-            reader: BufReader::new(stream),
-            response: None,
-        }
+        Self { reader: BufReader::new(stream), response: None }
     }
 
     /// Reads until so many bytes of the body have come.
     pub fn read(&mut self, bytes: usize) {
-        let response = self
-            .response
-            .get_or_insert_with(|| Http::head(&mut self.reader).unwrap());
+        let response = self.response.get_or_insert_with(|| Http::head(&mut self.reader).unwrap());
         while response.body.len() < bytes {
-            assert_eq!(
-                response.more(&mut self.reader),
-                Some(true),
-                "{}",
-                response.text()
-            );
+            assert_eq!(response.more(&mut self.reader), Some(true), "{}", response.text());
         }
     }
 
     /// `None` if the response is cut short.
     pub fn finish(mut self) -> Option<Http> {
-        self.response
-            .or_else(|| Http::head(&mut self.reader))?
-            .whole(&mut self.reader)
+        self.response.or_else(|| Http::head(&mut self.reader))?.whole(&mut self.reader)
     }
 }
 
 pub fn post(url: &str, headers: &[(&str, &str)], body: impl ToString) -> Http {
-    Call::start("POST", url, headers, body.to_string())
-        .finish()
-        .unwrap()
+    Call::start("POST", url, headers, body.to_string()).finish().unwrap()
 }
 
 /// A running `paveo proxy`, or a `paveo run` whose command waits for its input to end.
@@ -260,11 +211,8 @@ impl Door {
     }
 
     pub fn proxy(home: &Home, upstream: &str, flags: &[&str]) -> Self {
-        let mut command = Self::command(
-            home,
-            upstream,
-            &[&["proxy", "--port", "0", "--json"], flags].concat(),
-        );
+        let mut command =
+            Self::command(home, upstream, &[&["proxy", "--port", "0", "--json"], flags].concat());
         Self::start(&mut command, |stdout| {
             serde_json::from_str(&stdout.lines().next().unwrap().unwrap()).unwrap()
         })
@@ -272,21 +220,14 @@ impl Door {
 
     /// `command` is `paveo run` up to its `--`.
     pub fn run(command: &mut Command) -> Self {
-        Self::start(
-            command.args(["sh", "-c", "env; echo; exec cat"]),
-            |stdout| {
-                let lines = stdout
-                    .lines()
-                    .map_while(Result::ok)
-                    .take_while(|line| !line.is_empty());
-                lines
-                    .filter_map(|line| {
-                        line.split_once('=')
-                            .map(|(name, value)| (name.into(), value.into()))
-                    })
-                    .collect()
-            },
-        )
+        Self::start(command.args(["sh", "-c", "env; echo; exec cat"]), |stdout| {
+            let lines = stdout.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+            lines
+                .filter_map(|line| {
+                    line.split_once('=').map(|(name, value)| (name.into(), value.into()))
+                })
+                .collect()
+        })
     }
 
     fn start(
@@ -300,11 +241,7 @@ impl Door {
             .spawn()
             .unwrap();
         let mut stdout = BufReader::new(child.stdout.take().unwrap());
-        Self {
-            variables: read(&mut stdout),
-            child: Some(child),
-            _stdout: stdout,
-        }
+        Self { variables: read(&mut stdout), child: Some(child), _stdout: stdout }
     }
 
     /// Where a provider's own path is served.
@@ -322,12 +259,7 @@ impl Door {
     }
 
     pub fn start_chat(&self, body: &Value) -> Call {
-        Call::start(
-            "POST",
-            &self.url("/chat/completions"),
-            &[],
-            body.to_string(),
-        )
+        Call::start("POST", &self.url("/chat/completions"), &[], body.to_string())
     }
 
     pub fn pid(&self) -> Pid {
@@ -343,11 +275,7 @@ impl Door {
         let output = self.child.take().unwrap().wait_with_output().unwrap();
         let signal = std::os::unix::process::ExitStatusExt::signal(&output.status);
         let code = output.status.code().unwrap_or_else(|| -signal.unwrap());
-        Run {
-            code,
-            stdout: String::new(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
+        Run { code, stdout: String::new(), stderr: String::from_utf8(output.stderr).unwrap() }
     }
 }
 

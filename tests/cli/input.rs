@@ -51,14 +51,7 @@ fn a_bad_request_gets_its_cause_and_holds_nothing() {
 fn a_bad_flag_holds_nothing() {
     let home = Home::with_budget("1");
     let long = format!("--principal={}", "x".repeat(257));
-    for flag in [
-        "--ttl=0",
-        "--ttl=-1",
-        "--ttl=inf",
-        "--wait=1e300",
-        "--wait=nan",
-        &long,
-    ] {
+    for flag in ["--ttl=0", "--ttl=-1", "--ttl=inf", "--wait=1e300", "--wait=nan", &long] {
         home.check(&[flag], &costing(1)).exits(2);
     }
     assert_eq!(home.balance(), ["0", "0"]);
@@ -81,11 +74,7 @@ fn a_bad_response_leaves_the_hold_open() {
         costing(1).to_string(),
         json!({"usageMetadata": {"promptTokenCount": 1}}).to_string(),
     ] {
-        let cause = if input.is_empty() {
-            "no response"
-        } else {
-            "the hold stays open"
-        };
+        let cause = if input.is_empty() { "no response" } else { "the hold stays open" };
         home.pipe(&["settle", &id], input).refuses(2, cause);
     }
     assert_eq!(home.balance(), ["0", "0.5"]);

@@ -113,8 +113,7 @@ impl Model {
         }
         let budgets = self.budgets.iter();
         let live: Vec<_> = budgets.map(|&(s, _)| (s, self.window(s))).collect();
-        self.grants
-            .retain(|grant| live.contains(&(grant.scope, grant.window)));
+        self.grants.retain(|grant| live.contains(&(grant.scope, grant.window)));
     }
 }
 
@@ -159,9 +158,8 @@ impl Trial {
         });
         let text = policy(&written.collect::<Vec<_>>().join(", "));
         let zone = ["UTC", "Asia/Kolkata"][usize::from(self.model.offset > 0)];
-        self.rig.edit(&format!(
-            "{text}timezone: {zone}\naudit: {{sync: false, segment_bytes: 20000}}"
-        ));
+        self.rig
+            .edit(&format!("{text}timezone: {zone}\naudit: {{sync: false, segment_bytes: 20000}}"));
     }
 
     fn check(&mut self) {
@@ -201,10 +199,7 @@ impl Trial {
         };
         let (fate, message) = if self.rng.u8(..4) == 0 {
             let id = &call.admitted["reservation_id"];
-            (
-                Fate::Released,
-                json!({"op": "release", "reservation_id": id}),
-            )
+            (Fate::Released, json!({"op": "release", "reservation_id": id}))
         } else {
             let cents = self.rng.u64(1..=call.cents);
             (Fate::Settled(cents), settling(&call.admitted, cents))
@@ -227,12 +222,7 @@ impl Trial {
             "op": "grant", "budget": scope.id, "usd": dollars(cents),
             "all": bucket.is_none(), "principal": principal, "session": session,
         }));
-        self.model.grants.push(Grant {
-            scope,
-            window: self.model.window(scope),
-            bucket,
-            cents,
-        });
+        self.model.grants.push(Grant { scope, window: self.model.window(scope), bucket, cents });
     }
 
     fn tick(&mut self) {
@@ -301,10 +291,7 @@ fn the_engine_agrees_with_the_model_and_its_log_with_both() {
     for seed in 0..8 {
         println!("seed {seed}");
         let rig = Rig::new("");
-        let model = Model {
-            clock: rig.now.wall.as_second(),
-            ..Model::default()
-        };
+        let model = Model { clock: rig.now.wall.as_second(), ..Model::default() };
         let rng = Rng::with_seed(seed);
         let mut trial = Trial { rng, rig, model };
         trial.edit();

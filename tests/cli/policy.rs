@@ -91,14 +91,8 @@ fn a_file_that_is_no_policy_gets_one_error() {
         (b"version: 1\n---\nversion: 1", "more than one document"),
         (b"agents:\n\t- id: a", "line 2 is indented with a tab"),
         (b"```yaml\nversion: 1\n```", "line 1 is a Markdown fence"),
-        (
-            b"// mine\n{\n  \"version\": 1\n}",
-            "line 1 is not a comment",
-        ),
-        (
-            b"version:\xc2\xa01\nagents: []",
-            "line 1 has a no-break space",
-        ),
+        (b"// mine\n{\n  \"version\": 1\n}", "line 1 is not a comment"),
+        (b"version:\xc2\xa01\nagents: []", "line 1 has a no-break space"),
         (b"policy_id: caf\xe9", "UTF-8"),
         (deep.as_bytes(), "limit"),
         (large.as_bytes(), "1 MiB"),
@@ -118,9 +112,7 @@ fn amounts_are_exact_whether_quoted_or_not() {
         }
     }
     let home = Home::with_budget("0.3");
-    [10, 20]
-        .into_iter()
-        .for_each(|cents| home.spend(&[], cents));
+    [10, 20].into_iter().for_each(|cents| home.spend(&[], cents));
     home.check(&[], &costing(1)).exits(3);
 }
 
@@ -164,12 +156,7 @@ fn a_broken_edit_leaves_the_last_good_policy_and_every_command_says_so() {
     let warning = "the last good policy stays in force";
     for _restart in 0..2 {
         home.check(&[], &costing(60)).exits(3).says(warning);
-        for command in [
-            &["status"][..],
-            &["resume"],
-            &["verify"],
-            &["price", "flat"],
-        ] {
+        for command in [&["status"][..], &["resume"], &["verify"], &["price", "flat"]] {
             home.run(command).exits(0).says(warning);
         }
         home.run(&["policy", "lint"])

@@ -69,25 +69,15 @@ impl<'m> Call<'m> {
             };
             counts.insert(class, count);
         }
-        Self {
-            model,
-            tier: card.tier,
-            counts,
-        }
+        Self { model, tier: card.tier, counts }
     }
 
     fn sum(&self, classes: &[Class]) -> u64 {
-        classes
-            .iter()
-            .filter_map(|class| self.counts.get(class))
-            .sum()
+        classes.iter().filter_map(|class| self.counts.get(class)).sum()
     }
 
     fn prompt(&self) -> u64 {
-        self.counts
-            .range(..Class::Output)
-            .map(|(_, count)| count)
-            .sum()
+        self.counts.range(..Class::Output).map(|(_, count)| count).sum()
     }
 
     fn completion(&self) -> u64 {
@@ -96,9 +86,7 @@ impl<'m> Call<'m> {
 
     /// The check's message, and the provider's response.
     fn exchange(&self) -> (Value, Value) {
-        let (id, tier, of) = (self.model.id(), tier_name(self.tier), |class| {
-            self.sum(&[class])
-        });
+        let (id, tier, of) = (self.model.id(), tier_name(self.tier), |class| self.sum(&[class]));
         let messages = json!([{"role": "user", "content": "hi"}]);
         let chat = json!({"model": id, "max_tokens": 4000, "messages": messages});
         let (request, response) = match self.model.native_shape() {
@@ -140,10 +128,7 @@ impl<'m> Call<'m> {
                 }}),
             ),
         };
-        (
-            json!({"op": "check", "shape": self.model.native_shape(), "request": request}),
-            response,
-        )
+        (json!({"op": "check", "shape": self.model.native_shape(), "request": request}), response)
     }
 
     /// The same call in genai-prices' terms, where each count includes its narrower kinds.
@@ -198,20 +183,13 @@ impl<'m> Call<'m> {
                 is(&["gpt-4o-", "gemini-2.5-flash-image"])
                     && has(&[Class::AudioInput, Class::AudioOutput]),
             ),
-            (
-                "long prompt",
-                id == "gpt-5.6-cyber" && self.prompt() > 272_000,
-            ),
+            ("long prompt", id == "gpt-5.6-cyber" && self.prompt() > 272_000),
             ("search model", id.contains("-search-")),
-            (
-                "search fee",
-                is(&["claude-2", "claude-3", "claude-v1"]) && has(&[Class::WebSearch]),
-            ),
+            ("search fee", is(&["claude-2", "claude-3", "claude-v1"]) && has(&[Class::WebSearch])),
             ("image tool", id.contains("gpt-image")),
             ("disputed", DISPUTED.contains(&id)),
         ];
-        rows.into_iter()
-            .find_map(|(row, applies)| applies.then_some(row))
+        rows.into_iter().find_map(|(row, applies)| applies.then_some(row))
     }
 }
 
@@ -223,26 +201,15 @@ fn charges_agree_with_genai_prices() {
     let prices = Prices::new(Table::embedded().into(), &BTreeMap::new());
     let mut rng = Rng::with_seed(3);
     // Many calls on the three providers' own models, which have the most classes and tiers.
-    let ids = prices
-        .table()
-        .ids()
-        .flat_map(|id| vec![id; if id.contains('/') { 2 } else { 12 }]);
-    let calls: Vec<_> = ids
-        .map(|id| Call::any(&mut rng, prices.model(id).unwrap()))
-        .collect();
+    let ids = prices.table().ids().flat_map(|id| vec![id; if id.contains('/') { 2 } else { 12 }]);
+    let calls: Vec<_> = ids.map(|id| Call::any(&mut rng, prices.model(id).unwrap())).collect();
 
     let home = Home::with_policy(POLICY);
     let mut socket = home.connect();
     // Every check comes first, since a call that outruns its hold suspends its model.
-    let holds: Vec<_> = calls
-        .iter()
-        .map(|call| socket.ask(&call.exchange().0))
-        .collect();
-    let admitted: BTreeMap<_, _> = home
-        .records()
-        .into_iter()
-        .map(|record| (record["seq"].as_u64(), record))
-        .collect();
+    let holds: Vec<_> = calls.iter().map(|call| socket.ask(&call.exchange().0)).collect();
+    let admitted: BTreeMap<_, _> =
+        home.records().into_iter().map(|record| (record["seq"].as_u64(), record)).collect();
     let (mut ours, mut asked) = (Vec::new(), Vec::new());
     for (call, hold) in calls.iter().zip(&holds) {
         assert_eq!(hold["decision"], "allow", "{}: {hold}", call.model.id());

@@ -53,10 +53,7 @@ fn assert_clean(folder: &Path) {
             assert_clean(&path);
         } else {
             let bytes = fs::read(&path).unwrap();
-            assert!(
-                !String::from_utf8_lossy(&bytes).contains(CANARY),
-                "{path:?}"
-            );
+            assert!(!String::from_utf8_lossy(&bytes).contains(CANARY), "{path:?}");
         }
     }
 }
@@ -126,10 +123,7 @@ fn a_canary_anywhere_in_a_response_goes_no_further() {
     for (request, response) in [
         (chat("claude-sonnet-5"), anthropic),
         (chat("gpt-5.4"), openai),
-        (
-            chat("gpt-5.4"),
-            json!({"error": {"type": "e", "message": "m"}}),
-        ),
+        (chat("gpt-5.4"), json!({"error": {"type": "e", "message": "m"}})),
         (json!({"model": "gemini-2.5-flash", "contents": []}), gemini),
     ] {
         for planted in plantings(&response) {
@@ -159,10 +153,7 @@ fn the_command_line_repeats_nothing_of_input_that_it_cannot_read() {
     ] {
         for command in [&["check"][..], &["price"], &["settle", &id]] {
             let run = home.pipe(command, &input);
-            assert!(
-                run.code > 1 && !format!("{run:?}").contains(CANARY),
-                "{run:?}"
-            );
+            assert!(run.code > 1 && !format!("{run:?}").contains(CANARY), "{run:?}");
         }
     }
     home.shut_down();
@@ -185,9 +176,6 @@ fn a_terminal_is_shown_an_identity_and_does_not_obey_it() {
     home.hold(&["--session", "\u{1b}[2J"], 1);
     let refused = home.check(&["--agent", "\u{1b}[2J"], &costing(1));
     for shown in [home.run(&["status"]).stdout, refused.stderr] {
-        assert!(
-            shown.contains("[2J") && !shown.contains('\u{1b}'),
-            "{shown}"
-        );
+        assert!(shown.contains("[2J") && !shown.contains('\u{1b}'), "{shown}");
     }
 }

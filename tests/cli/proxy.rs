@@ -14,20 +14,16 @@ use crate::http::{Call, Door, Provider, post};
 #[test]
 fn captured_requests_arrive_unchanged_and_only_billable_ones_are_held() {
     let home = Home::with_policy(
-        &policy("{id: all, period: total, limit_usd: 100000}").replace(
-            "{id: default,",
-            "{id: default, allowances: {web_search: 1},",
-        ),
+        &policy("{id: all, period: total, limit_usd: 100000}")
+            .replace("{id: default,", "{id: default, allowances: {web_search: 1},"),
     );
     let provider = Provider::answering(200, "{}");
     let door = Door::proxy(&home, &provider.url(), &[]);
     for entry in fs::read_dir(repo("tests/traffic")).unwrap() {
         let name = entry.unwrap().path();
         let capture: Value = serde_json::from_slice(&fs::read(&name).unwrap()).unwrap();
-        let (method, path) = (
-            capture["method"].as_str().unwrap(),
-            capture["path"].as_str().unwrap(),
-        );
+        let (method, path) =
+            (capture["method"].as_str().unwrap(), capture["path"].as_str().unwrap());
         let headers = capture["headers"]
             .as_object()
             .unwrap()
@@ -35,29 +31,18 @@ fn captured_requests_arrive_unchanged_and_only_billable_ones_are_held() {
             .map(|(name, value)| (name.as_str(), value.as_str().unwrap()));
         let headers: Vec<_> = headers
             .filter(|(name, _)| {
-                ![
-                    "host",
-                    "content-length",
-                    "transfer-encoding",
-                    "x-paveo-agent",
-                ]
-                .contains(name)
+                !["host", "content-length", "transfer-encoding", "x-paveo-agent"].contains(name)
             })
             .collect();
         let body = serde_json::to_string_pretty(&capture["body"]).unwrap();
-        let response = Call::start(method, &door.url(path), &headers, &body)
-            .finish()
-            .unwrap();
+        let response = Call::start(method, &door.url(path), &headers, &body).finish().unwrap();
         if method == "GET" {
             response.has_status(426);
             continue;
         }
         let is_free = path.contains("count");
         assert_eq!(
-            response
-                .has_status(200)
-                .headers
-                .contains_key("x-paveo-reservation"),
+            response.has_status(200).headers.contains_key("x-paveo-reservation"),
             !is_free,
             "{name:?}"
         );
@@ -91,13 +76,9 @@ fn a_refusal_is_in_each_clients_own_terms_and_never_reaches_the_provider() {
         let refusal = post(&door.url(path), &[], request).has_status(402);
         assert_eq!(refusal.headers["x-should-retry"], "false");
         assert_eq!(refusal.json()["error"][field], kind);
-        for part in [
-            "budget `all`",
-            "$0.00 is spent",
-            "$0.00 is held",
-            "never resets",
-            "paveo grant all",
-        ] {
+        for part in
+            ["budget `all`", "$0.00 is spent", "$0.00 is held", "never resets", "paveo grant all"]
+        {
             assert!(refusal.text().contains(part), "{}", refusal.text());
         }
     }
@@ -106,12 +87,7 @@ fn a_refusal_is_in_each_clients_own_terms_and_never_reaches_the_provider() {
         &[("originator", "codex_exec")],
         json!({"model": "gpt-5.5", "input": "hi"}),
     );
-    assert!(
-        codex
-            .has_status(400)
-            .text()
-            .starts_with("paveo: this call may cost")
-    );
+    assert!(codex.has_status(400).text().starts_with("paveo: this call may cost"));
     assert!(provider.requests().is_empty());
 }
 
@@ -131,18 +107,11 @@ fn only_a_known_path_behind_the_token_is_forwarded() {
         "/threads/1/messages",
         "/v1beta/models/x:batchGenerateContent",
     ] {
-        assert!(
-            post(&door.url(unbounded), &[], "{}")
-                .has_status(402)
-                .text()
-                .contains(unbounded)
-        );
+        assert!(post(&door.url(unbounded), &[], "{}").has_status(402).text().contains(unbounded));
     }
-    for disguised in [
-        "/responses/../cancel",
-        "/responses/%2e%2e/cancel",
-        "/responses/..\\images/cancel",
-    ] {
+    for disguised in
+        ["/responses/../cancel", "/responses/%2e%2e/cancel", "/responses/..\\images/cancel"]
+    {
         post(&door.url(disguised), &[], "{}").has_status(400);
     }
     for malformed in ["{", "", "[]", r#"{"model":"flat"},"agent":"other""#] {
@@ -178,30 +147,15 @@ fn the_path_outranks_headers_and_they_outrank_the_flags() {
     let (home, provider) = (Home::with_budget("1"), Provider::answering(200, used(1)));
     let door = Door::proxy(&home, &provider.url(), &["--principal", "flag"]);
     let caller = |prefix: &str, headers: &[(&str, &str)]| {
-        let url = door
-            .url("/chat/completions")
-            .replace("/openai", &format!("{prefix}/openai"));
+        let url = door.url("/chat/completions").replace("/openai", &format!("{prefix}/openai"));
         post(&url, headers, costing(1)).has_status(200);
-        let allowed = home
-            .records()
-            .into_iter()
-            .rfind(|record| record["decision"] == "allow")
-            .unwrap();
-        json!([
-            allowed["agent_id"],
-            allowed["principal"],
-            allowed["session"]
-        ])
+        let allowed =
+            home.records().into_iter().rfind(|record| record["decision"] == "allow").unwrap();
+        json!([allowed["agent_id"], allowed["principal"], allowed["session"]])
     };
-    assert_eq!(
-        caller("", &[("x-claude-code-session-id", "s1")]),
-        json!(["default", "flag", "s1"])
-    );
-    let headers = [
-        ("x-paveo-agent", "other"),
-        ("x-paveo-principal", "header"),
-        ("session-id", "s2"),
-    ];
+    assert_eq!(caller("", &[("x-claude-code-session-id", "s1")]), json!(["default", "flag", "s1"]));
+    let headers =
+        [("x-paveo-agent", "other"), ("x-paveo-principal", "header"), ("session-id", "s2")];
     assert_eq!(caller("", &headers), json!(["other", "header", "s2"]));
     assert_eq!(
         caller("/agent/default/principal/Zo%C3%AB", &headers),
@@ -230,24 +184,12 @@ fn a_named_upstream_is_priced_under_its_name_and_the_address_outlives_a_restart(
         )
     };
     let door = start();
-    post(
-        &format!("{}/chat/completions", door.variables["LAB_BASE_URL"]),
-        &[],
-        costing(5),
-    )
-    .has_status(200);
-    assert_eq!(
-        provider.requests()[0].first_line,
-        "POST /v1/chat/completions HTTP/1.1"
-    );
+    post(&format!("{}/chat/completions", door.variables["LAB_BASE_URL"]), &[], costing(5))
+        .has_status(200);
+    assert_eq!(provider.requests()[0].first_line, "POST /v1/chat/completions HTTP/1.1");
     eventually(|| home.balance() == ["0.1", "0"]);
-    let path = |door: &Door| {
-        door.variables["LAB_BASE_URL"]
-            .splitn(4, '/')
-            .last()
-            .unwrap()
-            .to_owned()
-    };
+    let path =
+        |door: &Door| door.variables["LAB_BASE_URL"].splitn(4, '/').last().unwrap().to_owned();
     assert_eq!(path(&door), path(&start()));
 }
 
@@ -257,9 +199,7 @@ fn a_compressed_request_is_judged_by_what_it_unpacks_to_and_fitted_like_any() {
     let door = Door::proxy(&home, &provider.url(), &[]);
     let send = |cents| {
         let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
-        packed
-            .write_all(costing(cents).to_string().as_bytes())
-            .unwrap();
+        packed.write_all(costing(cents).to_string().as_bytes()).unwrap();
         let packed = packed.finish().unwrap();
         let response = Call::start(
             "POST",
@@ -268,18 +208,11 @@ fn a_compressed_request_is_judged_by_what_it_unpacks_to_and_fitted_like_any() {
             &packed,
         )
         .finish();
-        (
-            packed,
-            response.unwrap().has_status(200),
-            provider.requests().pop().unwrap(),
-        )
+        (packed, response.unwrap().has_status(200), provider.requests().pop().unwrap())
     };
     let (packed, _, seen) = send(100);
     assert_eq!(seen.body, packed);
     let (_, response, seen) = send(5000);
-    assert_eq!(
-        (seen.json(), &*response.headers["x-paveo-output-cap"]),
-        (costing(2000), "2000")
-    );
+    assert_eq!((seen.json(), &*response.headers["x-paveo-output-cap"]), (costing(2000), "2000"));
     assert!(!seen.headers.contains_key("content-encoding"));
 }

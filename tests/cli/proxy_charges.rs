@@ -36,9 +36,7 @@ fn pausing() -> (Provider, Arc<Barrier>) {
         wire.start_stream("");
         wire.chunk(TEXT);
         theirs.wait();
-        [STOP, USAGE, DONE, ""]
-            .iter()
-            .for_each(|event| wire.chunk(event));
+        [STOP, USAGE, DONE, ""].iter().for_each(|event| wire.chunk(event));
     });
     (provider, ours)
 }
@@ -53,20 +51,13 @@ fn midway(door: &Door) -> Call {
 fn a_hundred_error_statuses_cost_nothing() {
     let home = Home::with_budget("1");
     let provider = Provider::new(|request, wire| {
-        let status = if request.json() == costing(20) {
-            400
-        } else {
-            429
-        };
+        let status = if request.json() == costing(20) { 400 } else { 429 };
         wire.answer(status, "retry-after: 3\r\n", "not even JSON");
     });
     let door = Door::proxy(&home, &provider.url(), &[]);
     for (cents, status) in [(20, 400), (30, 429)].repeat(50) {
         let response = door.chat(&costing(cents)).has_status(status);
-        assert_eq!(
-            (&*response.text(), &*response.headers["retry-after"]),
-            ("not even JSON", "3")
-        );
+        assert_eq!((&*response.text(), &*response.headers["retry-after"]), ("not even JSON", "3"));
     }
     eventually(|| home.balance() == ["0", "0"]);
 }
@@ -102,9 +93,7 @@ fn a_stream_that_comes_a_byte_at_a_time_keeps_its_text_and_charge_in_every_codin
         .read_to_end(&mut deflate)
         .unwrap();
     let mut brotli = Vec::new();
-    brotli::CompressorReader::new(events.as_bytes(), 4096, 5, 22)
-        .read_to_end(&mut brotli)
-        .unwrap();
+    brotli::CompressorReader::new(events.as_bytes(), 4096, 5, 22).read_to_end(&mut brotli).unwrap();
     let zstd = zstd::encode_all(events.as_bytes(), 1).unwrap();
     for (coding, bytes) in [
         ("identity", events.into_bytes()),
@@ -116,9 +105,7 @@ fn a_stream_that_comes_a_byte_at_a_time_keeps_its_text_and_charge_in_every_codin
         let (home, sent) = (Home::with_budget("1"), bytes.clone());
         let provider = Provider::new(move |_, wire| {
             wire.start_stream(&format!("content-encoding: {coding}\r\n"));
-            sent.chunks(1)
-                .chain([&[][..]])
-                .for_each(|byte| wire.chunk(byte));
+            sent.chunks(1).chain([&[][..]]).for_each(|byte| wire.chunk(byte));
         });
         let door = Door::proxy(&home, &provider.url(), &[]);
         assert_eq!(door.chat(&streaming(50, true)).body, bytes, "{coding}");
@@ -143,10 +130,7 @@ fn a_client_that_leaves_is_charged_what_the_stream_goes_on_to_say() {
 fn a_call_that_never_connected_is_released() {
     let home = Home::with_budget("1");
     let door = Door::proxy(&home, "http://127.0.0.1:1", &[]);
-    assert_eq!(
-        door.chat(&costing(50)).has_status(502).headers["x-should-retry"],
-        "true"
-    );
+    assert_eq!(door.chat(&costing(50)).has_status(502).headers["x-should-retry"], "true");
     eventually(|| home.last_record()["decision"] == "release");
     assert_eq!(home.balance(), ["0", "0"]);
 }
@@ -166,15 +150,9 @@ fn a_call_that_was_sent_and_never_finished_costs_its_whole_hold() {
     });
     let door = Door::proxy(&home, &provider.url(), &["--timeout", "1"]);
     let statuses = race(4, |number| {
-        door.start_chat(&streaming(1 << number, false))
-            .finish()
-            .map(|response| response.status())
+        door.start_chat(&streaming(1 << number, false)).finish().map(|response| response.status())
     });
-    assert_eq!(
-        statuses,
-        [Some(502), Some(504), None, None],
-        "a cut stream must not look whole"
-    );
+    assert_eq!(statuses, [Some(502), Some(504), None, None], "a cut stream must not look whole");
     eventually(|| home.balance() == ["0.15", "0"]);
 }
 
@@ -223,9 +201,8 @@ fn a_waiter_that_hangs_up_leaves_the_queue_and_one_that_tires_may_retry() {
     drop(call);
     eventually(|| home.status()["waiting"] == 0);
 
-    let tired = Door::proxy(&home, &provider.url(), &["--wait", "0.05"])
-        .chat(&costing(50))
-        .has_status(429);
+    let tired =
+        Door::proxy(&home, &provider.url(), &["--wait", "0.05"]).chat(&costing(50)).has_status(429);
     assert_eq!(tired.headers["x-should-retry"], "true");
     home.run(&["release", &open]).exits(0);
     assert_eq!(home.balance(), ["0", "0"]);

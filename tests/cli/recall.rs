@@ -120,9 +120,7 @@ fn with(mut object: Value, more: &Value) -> Value {
 
 fn extended(request: &Value, turn: Value) -> Value {
     let mut request = request.clone();
-    let key = ["messages", "input"]
-        .into_iter()
-        .find(|key| request[key].is_array());
+    let key = ["messages", "input"].into_iter().find(|key| request[key].is_array());
     request[key.unwrap()].as_array_mut().unwrap().push(turn);
     request
 }
@@ -162,10 +160,7 @@ fn claude_codes_next_turn_is_known_though_its_markers_moved() {
     });
     let mut client = Client::new("anthropic");
     let (before, after) = client.around(&first, &second);
-    assert!(
-        before > 45_000 && (10_000..13_000).contains(&after),
-        "{before} {after}"
-    );
+    assert!(before > 45_000 && (10_000..13_000).contains(&after), "{before} {after}");
     client.ask("check", &second);
     assert_eq!(client.home.last_record()["recalled_tokens"], 10_000);
 }
@@ -192,10 +187,7 @@ fn only_a_strict_extension_by_the_same_agent_is_tightened() {
         assert!(client.held(&with(second.clone(), &change)) > 40_000);
     }
     let fields = client.fields.clone();
-    for change in [
-        json!({"agent": "other"}),
-        json!({"beta": "context-1m-2025-08-07"}),
-    ] {
+    for change in [json!({"agent": "other"}), json!({"beta": "context-1m-2025-08-07"})] {
         client.fields = with(fields.clone(), &change);
         assert!(client.held(&second) > 40_000, "{change}");
     }
@@ -207,10 +199,7 @@ fn a_count_that_may_leave_something_out_is_not_used() {
     let thread = json!({"type": "continue", "previous_message_id": "m"});
     for (shape, more) in [
         ("anthropic", json!({"context_management": clearing})),
-        (
-            "anthropic",
-            json!({"fallbacks": [{"model": "claude-sonnet-5"}]}),
-        ),
+        ("anthropic", json!({"fallbacks": [{"model": "claude-sonnet-5"}]})),
         ("anthropic", json!({"thread": thread})),
         ("openai", json!({"transforms": ["middle-out"]})),
         ("responses", json!({"truncation": "auto"})),
@@ -274,9 +263,7 @@ fn a_document_stops_filling_the_window_once_counted_unless_it_can_change() {
     assert!(window >= 200_000 && after < 11_000, "{window} {after}");
     assert_eq!(client.held(&extended(&second, file)), window);
 
-    let first = client.request(&[document(
-        json!({"type": "url", "url": "https://example.com/a"}),
-    )]);
+    let first = client.request(&[document(json!({"type": "url", "url": "https://example.com/a"}))]);
     let second = extended(&first, client.turn("assistant", 100));
     assert_eq!(client.around(&first, &second), (window, window));
 }
@@ -309,11 +296,7 @@ fn a_response_id_stands_for_its_calls_input_and_output() {
         json!({"reasoning": {"context": "all_turns"}}),
         json!({"input": [file]}),
     ] {
-        assert_eq!(
-            client.held(&with(next.clone(), &change)),
-            window,
-            "{change}"
-        );
+        assert_eq!(client.held(&with(next.clone(), &change)), window, "{change}");
     }
     client.home.shut_down();
     assert!(!(client.home.log() + &client.home.read("snapshot")).contains("resp_1"));

@@ -64,10 +64,7 @@ fn nul_bytes_past_the_anchor_are_set_aside() {
         home.append("audit.jsonl", &tail);
         home.run(&["verify"]).exits(1);
         assert_eq!(home.balance(), ["0.6", "0"]);
-        assert_eq!(
-            home.read(home.last_record()["kept"].as_str().unwrap()),
-            tail
-        );
+        assert_eq!(home.read(home.last_record()["kept"].as_str().unwrap()), tail);
         home.run(&["verify"]).exits(0);
     }
 }
@@ -77,12 +74,7 @@ fn other_damage_refuses_the_start_until_repair_and_then_a_grant() {
     let damages: [fn(&Home); 7] = [
         tamper,
         cut_last_line,
-        |home| {
-            home.write(
-                "audit.jsonl",
-                home.read("audit.jsonl").replace("hard", "\0\0\0\0"),
-            )
-        },
+        |home| home.write("audit.jsonl", home.read("audit.jsonl").replace("hard", "\0\0\0\0")),
         |home| home.write("audit.jsonl", ""),
         |home| home.remove("audit.jsonl"),
         |home| home.write("audit.jsonl.anchor", "?"),
@@ -149,10 +141,7 @@ fn repair_keeps_the_balances_that_the_intact_ending_proves() {
     assert_eq!(budgets[0]["spent_usd"], "0.5", "the open hold is charged");
     assert_eq!(budgets[0]["unproven"], false);
     assert_eq!(budgets[1]["left_usd"], "0");
-    assert_eq!(
-        rig.ask(&settling(&open, 1))["reason"],
-        "reservation_unknown"
-    );
+    assert_eq!(rig.ask(&settling(&open, 1))["reason"], "reservation_unknown");
 
     rig.edit(&policy(&hourly.replace("hourly", "renamed")));
     assert_eq!(rig.left(), "0", "the new chain alone proves nothing");

@@ -27,10 +27,7 @@ impl Rig {
         Self {
             engine: None,
             home,
-            now: Moment {
-                wall: START.parse().unwrap(),
-                elapsed: Instant::now(),
-            },
+            now: Moment { wall: START.parse().unwrap(), elapsed: Instant::now() },
         }
     }
 

@@ -12,29 +12,19 @@ use crate::http::{Call, Door, Provider, post};
 const NOWHERE: &str = "http://127.0.0.1:1";
 
 fn run(home: &Home, upstream: &str, flags: &[&str]) -> Door {
-    Door::run(&mut Door::command(
-        home,
-        upstream,
-        &[&["run"], flags, &["--"]].concat(),
-    ))
+    Door::run(&mut Door::command(home, upstream, &[&["run"], flags, &["--"]].concat()))
 }
 
 fn shell(home: &Home, flags: &[&str], script: &str) -> Run {
     let args = [&["run"], flags, &["--", "sh", "-c", script]].concat();
-    Run::of(
-        &mut Door::command(home, NOWHERE, &args),
-        costing(30).to_string().as_bytes(),
-    )
+    Run::of(&mut Door::command(home, NOWHERE, &args), costing(30).to_string().as_bytes())
 }
 
 #[test]
 fn eight_looping_threads_spend_nearly_all_of_the_budget_and_never_more() {
     let home = Home::with_budget("100");
     let provider = Provider::new(|request, wire| {
-        let output = request.json()["max_completion_tokens"]
-            .as_u64()
-            .unwrap()
-            .min(1500);
+        let output = request.json()["max_completion_tokens"].as_u64().unwrap().min(1500);
         wire.answer(
             200,
             "",
@@ -46,19 +36,11 @@ fn eight_looping_threads_spend_nearly_all_of_the_budget_and_never_more() {
     race(8, |_| {
         let last = std::iter::repeat_with(|| door.chat(&uncapped))
             .find(|response| response.status() != 200);
-        assert!(
-            last.unwrap()
-                .has_status(402)
-                .text()
-                .contains("paveo grant run-")
-        );
+        assert!(last.unwrap().has_status(402).text().contains("paveo grant run-"));
     });
     door.finish().exits(0).says("of $2.00").says("8 refused");
     let [spent, held] = home.balance().map(|amount| usd(&amount.into()));
-    assert!(
-        (usd(&"1.9".into())..=usd(&"2".into())).contains(&spent) && held.is_zero(),
-        "{spent}"
-    );
+    assert!((usd(&"1.9".into())..=usd(&"2".into())).contains(&spent) && held.is_zero(), "{spent}");
     home.run(&["verify"]).exits(0);
 }
 
@@ -71,17 +53,13 @@ fn the_command_gets_stand_ins_and_only_their_own_provider_gets_the_keys() {
         ("GEMINI_API_KEY", "REAL/g"),
     ];
     let door = Door::run(
-        Door::command(&home, &provider.url(), &["run", "--"])
-            .envs(keys)
-            .env("OTHER_TOKEN", "kept"),
+        Door::command(&home, &provider.url(), &["run", "--"]).envs(keys).env("OTHER_TOKEN", "kept"),
     );
     assert!(door.variables.values().all(|value| !value.contains("REAL")));
     assert_eq!(door.variables["OTHER_TOKEN"], "kept");
     let [anthropic, openai, gemini] = keys.map(|(name, _)| door.variables[name].clone());
     let seen = |path: &str, header: (&str, &str)| {
-        Call::start("GET", &door.url(path), &[header], "")
-            .finish()
-            .unwrap();
+        Call::start("GET", &door.url(path), &[header], "").finish().unwrap();
         let seen = provider.requests().pop().unwrap();
         format!("{} {}", seen.first_line, seen.headers[header.0])
     };
@@ -91,11 +69,8 @@ fn the_command_gets_stand_ins_and_only_their_own_provider_gets_the_keys() {
     );
     assert!(seen("/models", ("authorization", "Bearer a-login")).ends_with(" Bearer a-login"));
     assert!(
-        seen(
-            &format!("/v1/models/x?a=1&key={gemini}"),
-            ("x-goog-api-key", &gemini)
-        )
-        .ends_with("?a=1&key=REAL%2Fg HTTP/1.1 REAL/g")
+        seen(&format!("/v1/models/x?a=1&key={gemini}"), ("x-goog-api-key", &gemini))
+            .ends_with("?a=1&key=REAL%2Fg HTTP/1.1 REAL/g")
     );
     assert!(!seen("/models", ("x-api-key", &anthropic)).contains("REAL"));
 }
@@ -103,9 +78,7 @@ fn the_command_gets_stand_ins_and_only_their_own_provider_gets_the_keys() {
 #[test]
 fn nested_runs_count_a_call_once_and_against_each() {
     let (home, provider) = (Home::with_budget("1"), Provider::answering(200, used(20)));
-    let inner = [
-        "run", "--budget", "0.50", "--", "paveo", "run", "--budget", "5", "--",
-    ];
+    let inner = ["run", "--budget", "0.50", "--", "paveo", "run", "--budget", "5", "--"];
     let door =
         Door::run(Door::command(&home, &provider.url(), &inner).env("OPENAI_API_KEY", "REAL"));
     let bearer = format!("Bearer {}", door.variables["OPENAI_API_KEY"]);
@@ -114,15 +87,9 @@ fn nested_runs_count_a_call_once_and_against_each() {
     call(&[("authorization", &bearer)]).has_status(200);
     call(&[]).has_status(200);
     assert!(call(&[]).has_status(402).text().contains("of $0.50"));
-    call(&[(
-        "x-paveo-run",
-        door.variables["PAVEO_RUN"].split('/').next().unwrap(),
-    )])
-    .has_status(400);
-    assert_eq!(
-        provider.requests()[0].headers["authorization"],
-        "Bearer REAL"
-    );
+    call(&[("x-paveo-run", door.variables["PAVEO_RUN"].split('/').next().unwrap())])
+        .has_status(400);
+    assert_eq!(provider.requests()[0].headers["authorization"], "Bearer REAL");
     door.finish()
         .exits(0)
         .says("spent $0.40 of $5.00 on 2 calls")
@@ -134,21 +101,14 @@ fn nested_runs_count_a_call_once_and_against_each() {
 fn a_check_inside_a_run_counts_against_it_and_one_that_outlives_it_is_refused() {
     let home = Home::with_budget("5");
     let script = r#"body=$(cat); echo "$PAVEO_RUN" > run; for _ in 1 2; do echo "$body" | paveo check; done"#;
-    shell(&home, &["--budget", "0.5"], script)
-        .exits(3)
-        .says("$0.30 is still held");
+    shell(&home, &["--budget", "0.5"], script).exits(3).says("$0.30 is still held");
     let id = fs::read_to_string(home.root.path().join("run")).unwrap();
     assert_eq!(
-        home.records()
-            .iter()
-            .find(|record| record["decision"] == "allow")
-            .unwrap()["session"],
+        home.records().iter().find(|record| record["decision"] == "allow").unwrap()["session"],
         id.trim()
     );
     assert_eq!(
-        home.check(&["--run", id.trim()], &costing(1))
-            .exits(1)
-            .json()["reason"],
+        home.check(&["--run", id.trim()], &costing(1)).exits(1).json()["reason"],
         "run_ended"
     );
 }
@@ -158,12 +118,9 @@ fn a_run_is_beneath_the_policy_and_never_instead_of_it() {
     shell(&Home::with_budget("0.1"), &["--budget", "9"], "paveo check")
         .exits(3)
         .says("budget `all`");
-    let uncovered = Home::with_policy(&policy(
-        "{id: theirs, period: total, limit_usd: 1, agents: [other]}",
-    ));
-    shell(&uncovered, &["--budget", "9"], "paveo check")
-        .exits(1)
-        .says("no budget covers");
+    let uncovered =
+        Home::with_policy(&policy("{id: theirs, period: total, limit_usd: 1, agents: [other]}"));
+    shell(&uncovered, &["--budget", "9"], "paveo check").exits(1).says("no budget covers");
 }
 
 #[test]
@@ -174,8 +131,7 @@ fn a_runs_budget_survives_its_daemon_and_takes_a_grant() {
     eventually(|| home.balance() == ["0.3", "0"]);
     home.crash();
     eventually(|| door.chat(&costing(30)).status() == 402);
-    home.run(&["grant", &door.variables["PAVEO_RUN"], "0.1"])
-        .exits(0);
+    home.run(&["grant", &door.variables["PAVEO_RUN"], "0.1"]).exits(0);
     door.chat(&costing(30)).has_status(200);
     door.finish().says("spent $0.60 of $0.60");
 }
@@ -184,10 +140,7 @@ fn a_runs_budget_survives_its_daemon_and_takes_a_grant() {
 fn a_killed_run_ends_with_its_connection() {
     let home = Home::with_budget("5");
     let door = run(&home, NOWHERE, &["--budget", "1"]);
-    assert_eq!(
-        home.status()["budgets"][1]["id"],
-        door.variables["PAVEO_RUN"]
-    );
+    assert_eq!(home.status()["budgets"][1]["id"], door.variables["PAVEO_RUN"]);
     door.signal(Signal::KILL);
     eventually(|| home.status()["budgets"][1].is_null());
 }
@@ -195,9 +148,7 @@ fn a_killed_run_ends_with_its_connection() {
 #[test]
 fn input_output_descriptors_and_exit_status_are_the_commands_own() {
     let home = Home::with_budget("1");
-    let ran = shell(&home, &[], "cat; exit 42")
-        .exits(42)
-        .says("no call came through");
+    let ran = shell(&home, &[], "cat; exit 42").exits(42).says("no call came through");
     assert_eq!(ran.stdout, costing(30).to_string());
     home.run(&["run", "--", "no-such-program"]).exits(127);
     home.run(&["run", "--", "/"]).exits(126);
@@ -205,14 +156,9 @@ fn input_output_descriptors_and_exit_status_are_the_commands_own() {
     // With no daemon yet, since starting one must neither take the descriptor nor keep it.
     home.shut_down();
     let script = "echo three | paveo run -- sh -c 'cat <&3' 3<&0 4>&1";
-    assert_eq!(
-        Run::of(home.program("sh").args(["-c", script]), b"").stdout,
-        "three\n"
-    );
+    assert_eq!(Run::of(home.program("sh").args(["-c", script]), b"").stdout, "three\n");
     let ignored = "trap '' HUP; paveo run -- sh -c 'kill -HUP $$; echo alive'";
-    Run::of(home.program("sh").args(["-c", ignored]), b"")
-        .exits(0)
-        .says("alive");
+    Run::of(home.program("sh").args(["-c", ignored]), b"").exits(0).says("alive");
 }
 
 #[test]
@@ -220,13 +166,7 @@ fn a_signal_reaches_the_command_and_its_fate_is_shared() {
     let home = Home::with_budget("1");
     let door = run(&home, NOWHERE, &[]);
     door.signal(Signal::TSTP);
-    assert!(
-        waitpid(Some(door.pid()), WaitOptions::UNTRACED)
-            .unwrap()
-            .unwrap()
-            .1
-            .stopped()
-    );
+    assert!(waitpid(Some(door.pid()), WaitOptions::UNTRACED).unwrap().unwrap().1.stopped());
     door.signal(Signal::CONT);
     door.signal(Signal::TERM);
     eventually(|| home.last_record()["decision"] == "end");
@@ -239,18 +179,11 @@ fn a_command_named_for_an_agent_is_that_agent_and_codex_gets_a_provider() {
         &policy("{id: all, period: total, limit_usd: 1}").replace("id: other", "id: codex"),
     );
     let codex = home.root.path().join("codex");
-    fs::write(
-        &codex,
-        "#!/bin/sh\nprintf '%s\\n' \"$PAVEO_AGENT\" \"$PAVEO_PROXY_PASS\" \"$*\"",
-    )
-    .unwrap();
+    fs::write(&codex, "#!/bin/sh\nprintf '%s\\n' \"$PAVEO_AGENT\" \"$PAVEO_PROXY_PASS\" \"$*\"")
+        .unwrap();
     fs::set_permissions(&codex, fs::Permissions::from_mode(0o755)).unwrap();
     let ran = Run::of(
-        &mut Door::command(
-            &home,
-            NOWHERE,
-            &["run", "--", codex.to_str().unwrap(), "exec", "hi"],
-        ),
+        &mut Door::command(&home, NOWHERE, &["run", "--", codex.to_str().unwrap(), "exec", "hi"]),
         b"",
     )
     .exits(0);

@@ -169,11 +169,8 @@ fn it_agrees_with_the_reader_on_any_one_change() {
     ]);
     for (at, _) in places(&policy, String::new(), &SCHEMA) {
         let replace = |new: &Value| edited(&policy, &at, |value| *value = new.clone());
-        let remove = |key| {
-            edited(&policy, &at, |map| {
-                drop(map.as_object_mut().unwrap().remove(key))
-            })
-        };
+        let remove =
+            |key| edited(&policy, &at, |map| drop(map.as_object_mut().unwrap().remove(key)));
         let map = policy.pointer(&at).unwrap().as_object();
         let removals = map.into_iter().flat_map(|map| map.keys()).map(remove);
         let replacements = values.as_array().unwrap().iter().map(replace);

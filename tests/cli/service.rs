@@ -79,22 +79,11 @@ fn systemd_gets_a_unit_however_often_it_is_installed_or_removed() {
         service(&home, "systemd", "install").exits(0);
         assert_eq!(fs::read_to_string(&file).unwrap(), text);
         let enable = format!("--user enable {}", file.display());
-        assert_eq!(
-            calls(&home),
-            [
-                &enable,
-                "--user daemon-reload",
-                "--user restart paveo.service"
-            ]
-        );
+        assert_eq!(calls(&home), [&enable, "--user daemon-reload", "--user restart paveo.service"]);
     }
-    service(&home, "systemd", "uninstall")
-        .exits(0)
-        .says("removed");
+    service(&home, "systemd", "uninstall").exits(0).says("removed");
     assert_eq!(calls(&home), ["--user disable --now paveo.service"]);
-    service(&home, "systemd", "uninstall")
-        .exits(0)
-        .says("No service");
+    service(&home, "systemd", "uninstall").exits(0).says("No service");
     assert!(!file.exists() && calls(&home).is_empty() && home.folder().exists());
 }
 
@@ -127,15 +116,9 @@ fn a_missing_or_failing_manager_is_named() {
     let home = Home::new();
     for (manager, program) in [("systemd", "systemctl"), ("launchd", "launchctl")] {
         service(&home, manager, "install").refuses(5, &format!("`{program}` is not on PATH"));
-        service(&home, manager, "uninstall")
-            .exits(0)
-            .says("removed");
+        service(&home, manager, "uninstall").exits(0).says("removed");
     }
-    stand_in(
-        &home,
-        "systemctl",
-        "printf 'No bus.\\nLog in.\\n' >&2; exit 1",
-    );
+    stand_in(&home, "systemctl", "printf 'No bus.\\nLog in.\\n' >&2; exit 1");
     service(&home, "systemd", "install").refuses(5, "failed: No bus. Log in");
     assert_eq!(calls(&home).len(), 1);
     service(&home, "systemd", "uninstall").refuses(5, "is kept");
@@ -162,15 +145,9 @@ fn an_agent_keeps_awkward_paths_as_text() {
     let agent = plist::Value::from_reader_xml(text.as_bytes()).unwrap();
     let agent = agent.as_dictionary().unwrap();
     let word = |path: &Path| plist::Value::from(path.to_str().unwrap());
-    assert_eq!(
-        agent["ProgramArguments"],
-        vec![word(&program), "serve".into()].into()
-    );
+    assert_eq!(agent["ProgramArguments"], vec![word(&program), "serve".into()].into());
     let environment = [("PAVEO_HOME", word(&folder)), ("PAVEO_LOG", "debug".into())];
-    assert_eq!(
-        agent["EnvironmentVariables"],
-        plist::Dictionary::from_iter(environment).into()
-    );
+    assert_eq!(agent["EnvironmentVariables"], plist::Dictionary::from_iter(environment).into());
     assert_eq!(agent["StandardErrorPath"], word(&folder.join("daemon.log")));
 }
 
@@ -196,16 +173,10 @@ fn systemd_reads_awkward_paths_as_text() {
         // At this level it prints the unit as it understood it, with the command quoted for a shell.
         let understood = verify("debug").says(&format!("PAVEO_HOME={}\n", folder.display()));
         let mut lines = understood.stdout.lines();
-        let line = lines
-            .find_map(|line| line.split_once("Command Line: "))
-            .unwrap()
-            .1;
+        let line = lines.find_map(|line| line.split_once("Command Line: ")).unwrap().1;
         let mut words = home.program("sh");
         let words = Run::of(words.args(["-c", &format!("printf '%s\\n' {line}")]), b"");
-        assert!(
-            words.stdout.lines().any(|word| Path::new(word) == program),
-            "{line}"
-        );
+        assert!(words.stdout.lines().any(|word| Path::new(word) == program), "{line}");
     }
 }
 
@@ -214,9 +185,7 @@ fn systemd_reads_awkward_paths_as_text() {
 fn the_platforms_home_is_spelled_out() {
     let home = Home::new();
     let mut print = command(&home, "systemd", "print");
-    print
-        .env_remove("PAVEO_HOME")
-        .env("XDG_DATA_HOME", home.path("data"));
+    print.env_remove("PAVEO_HOME").env("XDG_DATA_HOME", home.path("data"));
     let (_, text) = printed(&mut print);
     for (name, value) in [
         ("PAVEO_HOME", PathBuf::new()),
@@ -234,9 +203,7 @@ fn serve_reports_ready_once_it_has_taken_over() {
     home.hold(&[], 40);
     let address = home.root.path().join("notify");
     let manager = UnixDatagram::bind(&address).unwrap();
-    manager
-        .set_read_timeout(Some(Duration::from_secs(60)))
-        .unwrap();
+    manager.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
     let mut serve = home.command(&["serve"]);
     serve.env("NOTIFY_SOCKET", &address).stderr(Stdio::null());
     let mut daemon = serve.spawn().unwrap();

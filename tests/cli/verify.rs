@@ -33,9 +33,7 @@ fn openfang_1287_many_writers_make_one_chain_whose_end_cannot_be_cut() {
             socket.ask(&checking(1, json!({})));
         }
     });
-    home.run(&["verify"])
-        .exits(0)
-        .says("1601 records, 800 admissions");
+    home.run(&["verify"]).exits(0).says("1601 records, 800 admissions");
     let log = home.log();
     let kept: String = log.split_inclusive('\n').take(1599).collect();
     home.write("audit.jsonl", kept);
@@ -63,9 +61,7 @@ fn each_change_to_a_line_is_placed() {
     let home = Home::with_budget("1");
     home.spend(&[], 60);
     let log = home.log();
-    let [first, second, third] = log.lines().collect::<Vec<_>>()[..] else {
-        panic!("{log}")
-    };
+    let [first, second, third] = log.lines().collect::<Vec<_>>()[..] else { panic!("{log}") };
     for changed in [
         second.replace("0.6", "0.1"),
         second.replacen(':', ": ", 1),
@@ -135,13 +131,9 @@ fn python_paveo_verifies_every_kind_of_record() {
     };
     let who = json!({"principal": "Zoë \"😀\"\\/\u{7f}\u{2028}\n\0", "session": "会話", "ttl": 5});
     let each = "{id: 'é', period: hour, limit_usd: 50, per: principal}";
-    let rules = policy(each).replace(
-        "{id: other,",
-        "{id: other, mode: shadow, max_output_tokens: 1,",
-    );
-    let mut rig = Rig::new(&format!(
-        "{rules}audit: {{segment_bytes: 4096}}\npolicy_id: 😀"
-    ));
+    let rules =
+        policy(each).replace("{id: other,", "{id: other, mode: shadow, max_output_tokens: 1,");
+    let mut rig = Rig::new(&format!("{rules}audit: {{segment_bytes: 4096}}\npolicy_id: 😀"));
     let [settled, released, _expired] = [1, 2, 3].map(|c| rig.ask(&checking(c, who.clone())));
     rig.ask(&json!({"op": "release", "reservation_id": released["reservation_id"]}));
     rig.ask(&checking(9000, json!({"agent": "other"})));

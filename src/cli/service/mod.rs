@@ -84,9 +84,7 @@ pub fn run(home: &Home, Args { command, manager }: Args) -> Result<ExitCode> {
     match command {
         Command::Print(format) => {
             let text = render()?;
-            format.show(&json!({"file": file, "text": text}), |_| {
-                text.trim_end().into()
-            })?;
+            format.show(&json!({"file": file, "text": text}), |_| text.trim_end().into())?;
         }
         Command::Install(format) => {
             install(home, manager, &file, &render()?)?;
@@ -107,8 +105,7 @@ pub fn run(home: &Home, Args { command, manager }: Args) -> Result<ExitCode> {
 }
 
 fn install(home: &Home, manager: &dyn Manager, file: &str, text: &str) -> Result<()> {
-    home.create()
-        .with_context(|| format!("{} cannot be a home", home.folder().display()))?;
+    home.create().with_context(|| format!("{} cannot be a home", home.folder().display()))?;
     let write = |path: PathBuf| {
         path.parent().map(fs::create_dir_all).transpose()?;
         replace_file(&path, text.as_bytes())
@@ -165,9 +162,7 @@ impl Service {
 /// Text that both kinds of file can hold.
 fn plain(text: impl AsRef<OsStr>) -> Result<String> {
     let text = text.as_ref();
-    let fit = text
-        .to_str()
-        .filter(|text| !text.contains(char::is_control));
+    let fit = text.to_str().filter(|text| !text.contains(char::is_control));
     fit.map(String::from).with_context(|| {
         format!("{text:?} cannot go in a service file, which takes UTF-8 with no control character")
     })

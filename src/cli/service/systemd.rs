@@ -35,10 +35,7 @@ impl Manager for Systemd {
     fn render(&self, service: &Service) -> Result<String> {
         // systemd refuses these in a program's name, however escaped, but not in an argument.
         let command = if service.program.contains(['"', '\'', '\\']) {
-            format!(
-                r#"/bin/sh -c 'exec "$0" serve' {}"#,
-                quote(&service.program)
-            )
+            format!(r#"/bin/sh -c 'exec "$0" serve' {}"#, quote(&service.program))
         } else {
             format!("{} serve", quote(&service.program))
         };

@@ -30,9 +30,7 @@ impl Decoder {
             b"br" => Self::Brotli(Box::new(DecompressorWriter::new(sink, 4096))),
             b"zstd" => Self::Zstd(zstd::stream::write::Decoder::new(sink)?),
             _ => {
-                return Err(io::Error::other(
-                    "its encoding is none of gzip, deflate, br and zstd",
-                ));
+                return Err(io::Error::other("its encoding is none of gzip, deflate, br and zstd"));
             }
         }))
     }

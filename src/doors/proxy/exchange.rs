@@ -25,15 +25,8 @@ use crate::text;
 
 pub async fn serve(proxy: Arc<Proxy>, request: Request<Incoming>) -> Response<Body> {
     let mut audience = Audience::of(request.headers());
-    let answered = async {
-        prepare(&proxy, request, &mut audience)
-            .await?
-            .send(&proxy)
-            .await
-    };
-    answered
-        .await
-        .unwrap_or_else(|rejection| rejection.response(audience))
+    let answered = async { prepare(&proxy, request, &mut audience).await?.send(&proxy).await };
+    answered.await.unwrap_or_else(|rejection| rejection.response(audience))
 }
 
 async fn prepare(
@@ -42,15 +35,10 @@ async fn prepare(
     audience: &mut Audience,
 ) -> Result<Call, Rejection> {
     let (head, body) = request.into_parts();
-    let Route {
-        caller,
-        upstream: name,
-        path,
-    } = route::find(&proxy.settings, head.uri.path(), &head.headers)?;
-    let (upstream, endpoint) = (
-        &proxy.settings.upstreams[name.as_str()],
-        Endpoint::of(&head.method, &path),
-    );
+    let Route { caller, upstream: name, path } =
+        route::find(&proxy.settings, head.uri.path(), &head.headers)?;
+    let (upstream, endpoint) =
+        (&proxy.settings.upstreams[name.as_str()], Endpoint::of(&head.method, &path));
     audience.shape = match endpoint {
         Endpoint::Billed { shape, .. } => shape,
         _ => upstream.shape,
@@ -76,17 +64,12 @@ async fn prepare(
     };
     let admitted = match endpoint {
         _ if upstream.is_door => {
-            return Ok(Call {
-                next_door: Some(caller),
-                ..call
-            });
+            return Ok(Call { next_door: Some(caller), ..call });
         }
         Endpoint::Free => Ok(()),
-        Endpoint::Billed {
-            shape,
-            model,
-            can_fit,
-        } => admit(proxy, &mut call, caller, shape, model, can_fit).await,
+        Endpoint::Billed { shape, model, can_fit } => {
+            admit(proxy, &mut call, caller, shape, model, can_fit).await
+        }
         Endpoint::Unknown => {
             let (method, path) = (&call.head.method, &call.path);
             Err(Rejection::unbounded(format!(
@@ -94,9 +77,7 @@ async fn prepare(
             )))
         }
     };
-    proxy
-        .refused
-        .fetch_add(admitted.is_err().into(), Ordering::Relaxed);
+    proxy.refused.fetch_add(admitted.is_err().into(), Ordering::Relaxed);
     admitted.map(|()| call)
 }
 
@@ -123,35 +104,21 @@ async fn admit(
     let unreadable = |why: &dyn std::fmt::Display| {
         Rejection::bad_request(format!("the request cannot be read: {why}"))
     };
-    let decoded = Decoder::for_body(&call.head.headers).and_then(|decoder| {
-        decoder
-            .map(|mut decoder| decoder.decode(&call.body))
-            .transpose()
-    });
+    let decoded = Decoder::for_body(&call.head.headers)
+        .and_then(|decoder| decoder.map(|mut decoder| decoder.decode(&call.body)).transpose());
     let decoded = decoded.map_err(|why| unreadable(&why))?;
     let text =
         text::decode(decoded.as_deref().unwrap_or(&call.body)).map_err(|why| unreadable(&why))?;
     let request: &RawValue = serde_json::from_str(&text).map_err(|why| unreadable(&why))?;
 
-    let (
-        settings,
-        Caller {
-            agent,
-            principal,
-            session,
-            run,
-        },
-    ) = (&proxy.settings, caller);
+    let (settings, Caller { agent, principal, session, run }) = (&proxy.settings, caller);
     let asked = proxy.link.ask(Message {
         agent,
         principal,
         session,
         run,
         model,
-        provider: settings.upstreams[call.upstream.as_str()]
-            .provider
-            .as_deref()
-            .map(Into::into),
+        provider: settings.upstreams[call.upstream.as_str()].provider.as_deref().map(Into::into),
         shape: Some(shape.name().into()),
         beta: betas(&call.head),
         wait: Some(settings.wait),
@@ -162,42 +129,24 @@ async fn admit(
         ..Message::new(Op::Check)
     });
     // While the daemon decides.
-    let with_usage = (shape == Shape::Openai)
-        .then(|| providers::ask_for_stream_usage(&text))
-        .flatten();
+    let with_usage =
+        (shape == Shape::Openai).then(|| providers::ask_for_stream_usage(&text)).flatten();
     let answer = asked.await?;
     proxy.pass_on(&answer.warnings);
-    let Admitted {
-        reservation_id,
-        fitted,
-        ..
-    } = answer.read()?;
-    call.hold = Some(Hold {
-        proxy: proxy.clone(),
-        id: reservation_id,
-        shape,
-        stage: Stage::Unbilled,
-    });
+    let Admitted { reservation_id, fitted, .. } = answer.read()?;
+    call.hold =
+        Some(Hold { proxy: proxy.clone(), id: reservation_id, shape, stage: Stage::Unbilled });
 
     (call.fitted, call.hides_usage) = (fitted, with_usage.is_some());
-    let fit = |Fitted {
-                   output_cap,
-                   pinned_tier,
-               }| {
+    let fit = |Fitted { output_cap, pinned_tier }| {
         providers::fit(
             with_usage.as_deref().unwrap_or(&text),
             shape,
-            Fit {
-                output_cap,
-                pin_tier: pinned_tier,
-            },
+            Fit { output_cap, pin_tier: pinned_tier },
         )
     };
-    if let Some(rewritten) = fitted
-        .map(fit)
-        .transpose()
-        .map_err(|why| unreadable(&why))?
-        .or(with_usage)
+    if let Some(rewritten) =
+        fitted.map(fit).transpose().map_err(|why| unreadable(&why))?.or(with_usage)
     {
         call.head.headers.remove(CONTENT_ENCODING);
         call.body = rewritten.into();
@@ -207,8 +156,7 @@ async fn admit(
 
 fn betas(head: &Parts) -> Option<Betas> {
     let values = head.headers.get_all("anthropic-beta").iter();
-    let values: Vec<_> = values
-        .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
-        .collect();
+    let values: Vec<_> =
+        values.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned()).collect();
     (!values.is_empty()).then_some(Betas::List(values))
 }

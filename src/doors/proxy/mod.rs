@@ -78,10 +78,7 @@ impl Proxy {
             warnings: Mutex::default(),
         });
         tokio::spawn(
-            proxy
-                .closing
-                .clone()
-                .run_until_cancelled_owned(proxy.clone().accept(listener)),
+            proxy.closing.clone().run_until_cancelled_owned(proxy.clone().accept(listener)),
         );
         Ok(proxy)
     }

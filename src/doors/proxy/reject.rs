@@ -28,9 +28,7 @@ pub struct Audience {
 impl Audience {
     pub fn of(headers: &HeaderMap) -> Self {
         let names_codex = |name: &str| {
-            headers
-                .get(name)
-                .is_some_and(|value| value.as_bytes().starts_with(b"codex"))
+            headers.get(name).is_some_and(|value| value.as_bytes().starts_with(b"codex"))
         };
         Self {
             shape: Shape::Openai,
@@ -41,12 +39,7 @@ impl Audience {
 
 impl Rejection {
     fn new(status: StatusCode, code: &'static str, message: String) -> Self {
-        Self {
-            status,
-            code,
-            message,
-            retry: false,
-        }
+        Self { status, code, message, retry: false }
     }
 
     pub fn not_found(message: String) -> Self {
@@ -54,11 +47,7 @@ impl Rejection {
     }
 
     pub fn bad_request(message: String) -> Self {
-        Self::new(
-            StatusCode::BAD_REQUEST,
-            ErrorKind::ConfigError.name(),
-            message,
-        )
+        Self::new(StatusCode::BAD_REQUEST, ErrorKind::ConfigError.name(), message)
     }
 
     pub fn too_large() -> Self {
@@ -70,11 +59,7 @@ impl Rejection {
     }
 
     pub fn unbounded(message: String) -> Self {
-        Self::new(
-            StatusCode::PAYMENT_REQUIRED,
-            ErrorKind::PricingUnknown.name(),
-            message,
-        )
+        Self::new(StatusCode::PAYMENT_REQUIRED, ErrorKind::PricingUnknown.name(), message)
     }
 
     /// Codex falls back to HTTP at once on this status, and only after seven tries on others.
@@ -99,10 +84,7 @@ impl Rejection {
     }
 
     pub fn retryable(self) -> Self {
-        Self {
-            retry: true,
-            ..self
-        }
+        Self { retry: true, ..self }
     }
 
     pub fn response(self, audience: Audience) -> Response<Body> {
@@ -113,16 +95,10 @@ impl Rejection {
                 "application/json",
                 error_body(audience.shape, status.as_u16(), self.code, &message),
             ),
-            _ if self.retry => (
-                StatusCode::SERVICE_UNAVAILABLE,
-                "text/plain; charset=utf-8",
-                message,
-            ),
-            _ => (
-                StatusCode::BAD_REQUEST,
-                "text/plain; charset=utf-8",
-                message,
-            ),
+            _ if self.retry => {
+                (StatusCode::SERVICE_UNAVAILABLE, "text/plain; charset=utf-8", message)
+            }
+            _ => (StatusCode::BAD_REQUEST, "text/plain; charset=utf-8", message),
         };
         let mut response = Response::new(Either::Left(Full::from(body)));
         *response.status_mut() = status;
@@ -133,10 +109,7 @@ impl Rejection {
             "x-should-retry",
             HeaderValue::from_static(if self.retry { "true" } else { "false" }),
         );
-        headers.extend(
-            self.retry
-                .then_some((RETRY_AFTER, HeaderValue::from_static("1"))),
-        );
+        headers.extend(self.retry.then_some((RETRY_AFTER, HeaderValue::from_static("1"))));
         response
     }
 }

@@ -65,25 +65,15 @@ impl Call {
                 Err(rejection) => drop(respond.send(Err(rejection))),
             }
         };
-        proxy
-            .calls
-            .spawn(proxy.cut_off.clone().run_until_cancelled_owned(relayed));
+        proxy.calls.spawn(proxy.cut_off.clone().run_until_cancelled_owned(relayed));
         response.await.unwrap_or_else(|_| {
             Err(Rejection::upstream("the proxy is stopping".into()).retryable())
         })
     }
 
     async fn forward(self, proxy: &Proxy) -> Result<(Response<Body>, Relay), Rejection> {
-        let Self {
-            upstream: name,
-            path,
-            mut head,
-            body,
-            next_door,
-            mut hold,
-            fitted,
-            hides_usage,
-        } = self;
+        let Self { upstream: name, path, mut head, body, next_door, mut hold, fitted, hides_usage } =
+            self;
         let upstream = &proxy.settings.upstreams[name.as_str()];
         strip(&mut head.headers, |name| {
             name == CONTENT_LENGTH || name.as_str().starts_with("x-paveo-")
@@ -92,19 +82,14 @@ impl Call {
         if let Some(caller) = next_door {
             caller.write(&mut head.headers);
         }
-        let client = upstream
-            .client()
-            .map_err(|why| Rejection::upstream(why.into()))?;
+        let client = upstream.client().map_err(|why| Rejection::upstream(why.into()))?;
         let request = client
             .request(head.method, upstream.url(&path, head.uri.query()))
             .headers(head.headers)
             .body(body);
 
-        let mut set_stage = |stage| {
-            hold.iter_mut()
-                .zip([stage])
-                .for_each(|(hold, stage)| hold.stage = stage)
-        };
+        let mut set_stage =
+            |stage| hold.iter_mut().zip([stage]).for_each(|(hold, stage)| hold.stage = stage);
         set_stage(Stage::Sent(Box::default()));
         let response = match timeout(proxy.settings.silence, request.send())
             .await
@@ -139,15 +124,8 @@ impl Call {
 }
 
 fn strip(headers: &mut HeaderMap, also: impl Fn(&HeaderName) -> bool) {
-    let listed = headers
-        .get(CONNECTION)
-        .and_then(|value| value.to_str().ok())
-        .unwrap_or_default();
-    let is_listed = |name: &str| {
-        listed
-            .split(',')
-            .any(|hop| hop.trim().eq_ignore_ascii_case(name))
-    };
+    let listed = headers.get(CONNECTION).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let is_listed = |name: &str| listed.split(',').any(|hop| hop.trim().eq_ignore_ascii_case(name));
     let hops = headers.keys().filter(|name| {
         HOP_HEADERS.contains(&name.as_str()) || is_listed(name.as_str()) || also(name)
     });
@@ -174,15 +152,9 @@ impl Relay {
     ) -> (Response<Body>, Self) {
         let (mut head, from) = response.into_parts();
         let note = |name, value: &str| {
-            Some((
-                HeaderName::from_static(name),
-                HeaderValue::try_from(value).ok()?,
-            ))
+            Some((HeaderName::from_static(name), HeaderValue::try_from(value).ok()?))
         };
-        head.headers.extend(
-            hold.as_ref()
-                .and_then(|hold| note("x-paveo-reservation", &hold.id)),
-        );
+        head.headers.extend(hold.as_ref().and_then(|hold| note("x-paveo-reservation", &hold.id)));
         head.headers.extend(
             fitted.and_then(|fitted| note("x-paveo-output-cap", &fitted.output_cap?.to_string())),
         );
@@ -200,13 +172,7 @@ impl Relay {
         let (to, body) = Channel::new(PIECES_AHEAD_OF_CLIENT);
         (
             Response::from_parts(head, Either::Right(body)),
-            Self {
-                from,
-                to: Some(to),
-                hold,
-                decoder: decoder.flatten(),
-                filter,
-            },
+            Self { from, to: Some(to), hold, decoder: decoder.flatten(), filter },
         )
     }
 
@@ -233,11 +199,7 @@ impl Relay {
 
     /// Returns what the client should get. `None` if the response cannot go on.
     fn meter(&mut self, piece: Bytes) -> Option<Bytes> {
-        let decoded = match self
-            .decoder
-            .as_mut()
-            .map(|decoder| decoder.decode(&piece))
-            .transpose()
+        let decoded = match self.decoder.as_mut().map(|decoder| decoder.decode(&piece)).transpose()
         {
             Ok(decoded) => decoded,
             Err(_) => {
@@ -246,27 +208,15 @@ impl Relay {
             }
         };
         let plain = decoded.as_deref().unwrap_or(&piece);
-        if let Some(Hold {
-            stage: Stage::Sent(meter),
-            ..
-        }) = &mut self.hold
-        {
+        if let Some(Hold { stage: Stage::Sent(meter), .. }) = &mut self.hold {
             meter.feed(plain);
         }
-        Some(
-            self.filter
-                .as_mut()
-                .map(|filter| filter.pass(plain).into())
-                .unwrap_or(piece),
-        )
+        Some(self.filter.as_mut().map(|filter| filter.pass(plain).into()).unwrap_or(piece))
     }
 
     async fn pass(&mut self, piece: Bytes, proxy: &Proxy) {
         if let Some(to) = self.to.as_mut().filter(|_| !piece.is_empty())
-            && !matches!(
-                timeout(proxy.settings.silence, to.send_data(piece)).await,
-                Ok(Ok(()))
-            )
+            && !matches!(timeout(proxy.settings.silence, to.send_data(piece)).await, Ok(Ok(())))
         {
             self.break_off();
         }

@@ -25,12 +25,7 @@ pub struct Caller {
 impl Caller {
     /// Each field with its header. Less the prefix, that is its name in a path.
     fn fields(&mut self) -> [(&'static str, &mut Option<CompactString>); 4] {
-        let Self {
-            agent,
-            principal,
-            session,
-            run,
-        } = self;
+        let Self { agent, principal, session, run } = self;
         [
             ("x-paveo-agent", agent),
             ("x-paveo-principal", principal),
@@ -42,9 +37,8 @@ impl Caller {
     /// Tells the next door who is calling.
     pub(super) fn write(mut self, headers: &mut HeaderMap) {
         for (name, value) in self.fields() {
-            if let Some(Ok(value)) = value
-                .as_ref()
-                .map(|value| HeaderValue::from_bytes(value.as_bytes()))
+            if let Some(Ok(value)) =
+                value.as_ref().map(|value| HeaderValue::from_bytes(value.as_bytes()))
             {
                 headers.insert(name, value);
             }
@@ -64,10 +58,7 @@ pub fn find(settings: &Settings, path: &str, headers: &HeaderMap) -> Result<Rout
     let (first, after) = next_segment(path);
     let mut rest = if settings.token.is(first.as_bytes()) {
         after
-    } else if headers
-        .get(TOKEN_HEADER)
-        .is_some_and(|token| settings.token.is(token.as_bytes()))
-    {
+    } else if headers.get(TOKEN_HEADER).is_some_and(|token| settings.token.is(token.as_bytes())) {
         path
     } else {
         return Err(Rejection::not_found(
@@ -82,9 +73,7 @@ pub fn find(settings: &Settings, path: &str, headers: &HeaderMap) -> Result<Rout
             .map(|value| CompactString::from_utf8_lossy(value.as_bytes()))
     };
     let mut caller = settings.caller.clone();
-    caller.session = caller
-        .session
-        .or_else(|| SESSION_HEADERS.into_iter().find_map(header));
+    caller.session = caller.session.or_else(|| SESSION_HEADERS.into_iter().find_map(header));
     for (name, field) in caller.fields() {
         *field = header(name).or(field.take());
     }
@@ -99,10 +88,7 @@ pub fn find(settings: &Settings, path: &str, headers: &HeaderMap) -> Result<Rout
             break word;
         };
         let (id, after) = next_segment(rest);
-        (*field, rest) = (
-            Some(percent_decode_str(id).decode_utf8_lossy().into()),
-            after,
-        );
+        (*field, rest) = (Some(percent_decode_str(id).decode_utf8_lossy().into()), after);
     };
     if let Some(own) = &settings.caller.run
         && !caller
@@ -122,11 +108,7 @@ pub fn find(settings: &Settings, path: &str, headers: &HeaderMap) -> Result<Rout
             known.join(", ")
         )));
     }
-    Ok(Route {
-        caller,
-        upstream: upstream.into(),
-        path: plain(rest)?,
-    })
+    Ok(Route { caller, upstream: upstream.into(), path: plain(rest)? })
 }
 
 /// The first segment, and the rest with its slash.
@@ -139,9 +121,7 @@ fn next_segment(path: &str) -> (&str, &str) {
 fn plain(path: &str) -> Result<String, Rejection> {
     let decoded = percent_decode_str(path).decode_utf8_lossy();
     if decoded.contains(['\\', '%'])
-        || decoded
-            .split('/')
-            .any(|segment| segment == "." || segment == "..")
+        || decoded.split('/').any(|segment| segment == "." || segment == "..")
     {
         return Err(Rejection::bad_request(
             "the path has a dot segment, a backslash or a doubled escape".into(),

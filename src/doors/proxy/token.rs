@@ -37,10 +37,7 @@ impl Token {
             hex if const_hex::decode_to_array::<_, RANDOM_BYTES>(hex).is_ok() => {
                 Ok(Self(mark(home) + hex))
             }
-            _ => Err(io::Error::other(format!(
-                "{} is damaged; remove it",
-                path.display()
-            ))),
+            _ => Err(io::Error::other(format!("{} is damaged; remove it", path.display()))),
         }
     }
 
@@ -51,14 +48,8 @@ impl Token {
 
 /// What every token of this home starts with.
 pub fn mark(home: &Home) -> String {
-    let folder = home
-        .folder()
-        .canonicalize()
-        .unwrap_or_else(|_| home.folder().into());
-    format!(
-        "paveo-{}-",
-        &blake3::hash(folder.as_os_str().as_bytes()).to_hex()[..8]
-    )
+    let folder = home.folder().canonicalize().unwrap_or_else(|_| home.folder().into());
+    format!("paveo-{}-", &blake3::hash(folder.as_os_str().as_bytes()).to_hex()[..8])
 }
 
 impl fmt::Display for Token {

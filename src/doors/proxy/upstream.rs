@@ -73,10 +73,7 @@ pub struct Upstream {
 impl Provider {
     /// The upstream that the environment names, or else the provider's own.
     pub fn upstream(&self, home: &Home) -> Result<Upstream> {
-        match std::env::var(self.url_variable)
-            .ok()
-            .filter(|url| !url.trim().is_empty())
-        {
+        match std::env::var(self.url_variable).ok().filter(|url| !url.trim().is_empty()) {
             Some(url) => Upstream::new(&url, self.shape, home).context(self.url_variable),
             None => Upstream::new(self.url, self.shape, home),
         }
@@ -86,14 +83,10 @@ impl Provider {
 impl Upstream {
     pub fn new(url: &str, shape: Shape, home: &Home) -> Result<Self> {
         // The URL may hold a password, so it is not repeated.
-        let url = Url::parse(url.trim())
-            .ok()
-            .filter(|url| ["http", "https"].contains(&url.scheme()));
+        let url =
+            Url::parse(url.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
         let url = url.context("it is not a URL that starts with http:// or https://")?;
-        ensure!(
-            url.query().is_none() && url.fragment().is_none(),
-            "a base URL has no query"
-        );
+        ensure!(url.query().is_none() && url.fragment().is_none(), "a base URL has no query");
         let host = url.host_str().unwrap_or_default();
         let local = host == "localhost"
             || host
@@ -110,11 +103,7 @@ impl Upstream {
             local,
             shape,
             provider,
-            is_door: local
-                && url
-                    .path()
-                    .trim_start_matches('/')
-                    .starts_with(&token::mark(home)),
+            is_door: local && url.path().trim_start_matches('/').starts_with(&token::mark(home)),
             keys: Vec::new(),
             client: OnceLock::new(),
         })
@@ -124,10 +113,9 @@ impl Upstream {
     pub fn named(name: &str, url: &str, home: &Home) -> Result<Self> {
         match PROVIDERS.iter().find(|provider| provider.name == name) {
             Some(provider) => Self::new(url, provider.shape, home),
-            None => Ok(Self {
-                provider: Some(name.into()),
-                ..Self::new(url, Shape::Openai, home)?
-            }),
+            None => {
+                Ok(Self { provider: Some(name.into()), ..Self::new(url, Shape::Openai, home)? })
+            }
         }
     }
 
@@ -183,24 +171,16 @@ impl Upstream {
     pub(super) fn client(&self) -> Result<&Client, &str> {
         let build = || {
             // A redirect would take the key to a place that nobody chose.
-            let mut client = Client::builder()
-                .redirect(redirect::Policy::none())
-                .connect_timeout(CONNECTING);
+            let mut client =
+                Client::builder().redirect(redirect::Policy::none()).connect_timeout(CONNECTING);
             client = match self.base.starts_with("https:") {
                 true => client.pool_idle_timeout(IDLE_TLS_CONNECTION),
                 false => client.pool_idle_timeout(IDLE_CONNECTION).tls_certs_only([]),
             };
-            if self.local {
-                client.no_proxy()
-            } else {
-                client
-            }
-            .build()
-            .map_err(|why| format!("{:#}", anyhow::Error::new(why)))
+            if self.local { client.no_proxy() } else { client }
+                .build()
+                .map_err(|why| format!("{:#}", anyhow::Error::new(why)))
         };
-        self.client
-            .get_or_init(build)
-            .as_ref()
-            .map_err(String::as_str)
+        self.client.get_or_init(build).as_ref().map_err(String::as_str)
     }
 }

@@ -50,10 +50,8 @@ fn is_usage_alone(event: &[u8]) -> bool {
     if memmem::find(event, b"_tokens\"").is_none() {
         return false;
     }
-    let data: Vec<_> = event
-        .split(|byte| *byte == b'\n')
-        .filter_map(|line| line.strip_prefix(b"data:"))
-        .collect();
+    let data: Vec<_> =
+        event.split(|byte| *byte == b'\n').filter_map(|line| line.strip_prefix(b"data:")).collect();
     serde_json::from_slice(&data.concat()).is_ok_and(|Chunk { choices, usage }| {
         usage.is_some() && choices.unwrap_or_default().is_empty()
     })

@@ -17,9 +17,7 @@ use signal_hook::low_level::siginfo::Origin;
 use tokio::sync::mpsc;
 
 const ENDING: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
-const OTHER: [i32; 7] = [
-    SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGTSTP, SIGCONT, SIGCHLD,
-];
+const OTHER: [i32; 7] = [SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGTSTP, SIGCONT, SIGCHLD];
 
 pub struct Child {
     pid: Pid,
@@ -36,11 +34,7 @@ impl Child {
             mpsc::unbounded_channel(),
         );
         std::thread::spawn(move || caught.forever().try_for_each(|origin| sender.send(origin)));
-        Ok(Self {
-            pid,
-            signals,
-            interrupted: false,
-        })
+        Ok(Self { pid, signals, interrupted: false })
     }
 
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
@@ -75,24 +69,13 @@ impl Child {
 
     pub async fn next_interruption(&mut self) {
         // The terminal's own may arrive just after the command has died of it, which only shortens the wait.
-        while self
-            .signals
-            .recv()
-            .await
-            .is_some_and(|origin| !ENDING.contains(&origin.signal))
-        {}
+        while self.signals.recv().await.is_some_and(|origin| !ENDING.contains(&origin.signal)) {}
     }
 }
 
 /// Ends this process as the command's signal did, so that a shell sees the same death.
 pub fn die_of(signal: i32) {
     // The command's core file is the one worth keeping.
-    let _ = setrlimit(
-        Resource::Core,
-        Rlimit {
-            current: Some(0),
-            maximum: Some(0),
-        },
-    );
+    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     let _ = signal_hook::low_level::emulate_default_handler(signal);
 }

@@ -22,9 +22,8 @@ pub fn command(words: &[OsString], proxy: &Proxy) -> Command {
         .iter()
         .rev()
         .find(|variable| env::var_os(variable).is_some_and(|key| !key.is_empty()));
-    let credentials = key.map_or("requires_openai_auth=true".into(), |variable| {
-        format!(r#"env_key="{variable}""#)
-    });
+    let credentials = key
+        .map_or("requires_openai_auth=true".into(), |variable| format!(r#"env_key="{variable}""#));
     let url = proxy.base_url_without_token(OPENAI.name);
     let provider = format!(
         r#"model_providers.paveo={{name="paveo",base_url="{url}",wire_api="responses",{credentials},env_http_headers={{{TOKEN_HEADER}="{TOKEN_VARIABLE}"}}}}"#
@@ -38,13 +37,7 @@ pub fn command(words: &[OsString], proxy: &Proxy) -> Command {
 }
 
 fn position(words: &[OsString]) -> Option<usize> {
-    let name = |at: usize| {
-        Path::new(words.get(at)?)
-            .file_name()?
-            .to_str()?
-            .split('@')
-            .next()
-    };
+    let name = |at: usize| Path::new(words.get(at)?).file_name()?.to_str()?.split('@').next();
     let at = match name(0)? {
         "npx" | "bunx" => {
             (1..words.len()).find(|at| !words[*at].as_encoded_bytes().starts_with(b"-"))?

@@ -39,12 +39,7 @@ pub fn variables(home: &Home, proxy: &Proxy) -> Variables {
     ] {
         variables.extend(env::var_os(older).map(|_| (older, proxy.base_url(name).into())));
     }
-    let Caller {
-        agent,
-        principal,
-        session,
-        run,
-    } = &proxy.settings().caller;
+    let Caller { agent, principal, session, run } = &proxy.settings().caller;
     for (variable, id) in [
         ("PAVEO_AGENT", agent),
         ("PAVEO_PRINCIPAL", principal),
@@ -76,8 +71,5 @@ fn past_any_web_proxy() -> Variables {
         Some(hosts) => hosts + ",127.0.0.1",
         None => "127.0.0.1".into(),
     };
-    vec![
-        ("NO_PROXY", direct.clone().into()),
-        ("no_proxy", direct.into()),
-    ]
+    vec![("NO_PROXY", direct.clone().into()), ("no_proxy", direct.into())]
 }

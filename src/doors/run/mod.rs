@@ -27,11 +27,8 @@ const LINGER: Duration = Duration::from_secs(30);
 const LINGER_AFTER_SIGNAL: Duration = Duration::from_secs(2);
 
 /// Commands whose agent is known by another name.
-const AGENT_NAMES: [(&str, &str); 3] = [
-    ("claude", "claude-code"),
-    ("gemini", "gemini-cli"),
-    ("cursor-agent", "cursor"),
-];
+const AGENT_NAMES: [(&str, &str); 3] =
+    [("claude", "claude-code"), ("gemini", "gemini-cli"), ("cursor-agent", "cursor")];
 
 pub struct Run {
     link: Link,
@@ -53,12 +50,7 @@ impl Run {
         words: &[OsString],
     ) -> Result<Self> {
         let link = Link::open(home.clone());
-        let Caller {
-            agent,
-            principal,
-            session,
-            run,
-        } = &mut settings.caller;
+        let Caller { agent, principal, session, run } = &mut settings.caller;
         if agent.is_none() {
             let Status { agents, .. } = link.ask(Message::new(Op::Status)).await?.read()?;
             *agent = agent_for(words, agents);
@@ -82,45 +74,27 @@ impl Run {
         let proxy = Proxy::start(0, settings, link.clone())?;
         proxy.pass_on(&answer.warnings);
         let mut command = codex::command(words, &proxy);
-        command
-            .envs(stand_ins)
-            .envs(environment::variables(home, &proxy));
-        Ok(Self {
-            link,
-            proxy,
-            command,
-        })
+        command.envs(stand_ins).envs(environment::variables(home, &proxy));
+        Ok(Self { link, proxy, command })
     }
 
     /// `child` is how the command ended, if it started.
     pub async fn end(self, child: Option<(&mut Child, ExitStatus)>) -> Result<Summary, Refusal> {
         let patience = async {
             let Some((child, status)) = child else { return };
-            let linger = if child.was_interrupted(status) {
-                LINGER_AFTER_SIGNAL
-            } else {
-                LINGER
-            };
+            let linger = if child.was_interrupted(status) { LINGER_AFTER_SIGNAL } else { LINGER };
             let _ = tokio::time::timeout(linger, child.next_interruption()).await;
         };
         self.proxy.close(patience).await;
-        let end = Message {
-            run: self.proxy.settings().caller.run.clone(),
-            ..Message::new(Op::End)
-        };
-        Ok(Summary {
-            ended: self.link.ask(end).await?.read()?,
-            refused: self.proxy.refused(),
-        })
+        let end =
+            Message { run: self.proxy.settings().caller.run.clone(), ..Message::new(Op::End) };
+        Ok(Summary { ended: self.link.ask(end).await?.read()?, refused: self.proxy.refused() })
     }
 }
 
 fn agent_for(words: &[OsString], agents: Vec<CompactString>) -> Option<CompactString> {
     let name = Path::new(words.first()?).file_name()?.to_str()?;
-    let other = AGENT_NAMES
-        .iter()
-        .find(|(command, _)| *command == name)
-        .map(|(_, agent)| *agent);
+    let other = AGENT_NAMES.iter().find(|(command, _)| *command == name).map(|(_, agent)| *agent);
     [name]
         .into_iter()
         .chain(other)

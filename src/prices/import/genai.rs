@@ -96,11 +96,7 @@ fn entry(vendor: &'static Vendor, raw: &RawValue) -> Option<Entry> {
     let listed: Listed = serde_json::from_str(raw.get()).ok()?;
     let shape = vendor.shape(listed.id.contains("embed"));
     let standard = match serde_json::from_str(listed.prices.get()) {
-        Ok(prices) => vec![Conditional {
-            when: BTreeMap::new(),
-            constraint: None,
-            prices,
-        }],
+        Ok(prices) => vec![Conditional { when: BTreeMap::new(), constraint: None, prices }],
         Err(_) => serde_json::from_str(listed.prices.get()).ok()?,
     };
     let draws = listed.id.contains("gpt-image");
@@ -121,9 +117,7 @@ fn entry(vendor: &'static Vendor, raw: &RawValue) -> Option<Entry> {
         always_searches: false,
         periods: periods(&standard, &variants)?,
     };
-    let ids = names(&listed)
-        .into_iter()
-        .filter_map(|name| vendor.id(name));
+    let ids = names(&listed).into_iter().filter_map(|name| vendor.id(name));
     Entry::new(vendor, ids.collect::<Vec<CompactString>>(), sheet)
 }
 
@@ -175,12 +169,7 @@ fn dated(price: &Conditional, tier: Tier, rates: Rates) -> Option<Dated> {
         _ if price.constraint.is_some() && from.is_none() => return None,
         _ => None,
     };
-    Some(Dated {
-        tier,
-        from,
-        hours,
-        rates,
-    })
+    Some(Dated { tier, from, hours, rates })
 }
 
 fn utc_time(text: &str) -> Option<Time> {
@@ -243,9 +232,7 @@ fn periods(standard: &[Dated], variants: &[Dated]) -> Option<Box<[Period]>> {
     let mut periods = Vec::new();
     for from in dates.chain([None]).collect::<BTreeSet<_>>() {
         let begun = |price: &&Dated| price.from <= from;
-        let all_day = standard
-            .iter()
-            .rposition(|p| begun(&p) && p.hours.is_none());
+        let all_day = standard.iter().rposition(|p| begun(&p) && p.hours.is_none());
         let (first, later) = standard.get(all_day.unwrap_or(0)..)?.split_first()?;
         let peaks = later.iter().filter(begun).map(|price| (price, price.hours));
         for (price, hours) in [(first, None)].into_iter().chain(peaks) {
@@ -270,21 +257,12 @@ fn cards<'d>(standard: &Rates, variants: impl Iterator<Item = &'d Dated>) -> Box
     }
     let card = |tier, rates: &Rates, above| {
         let rate = |steps: &BTreeMap<u64, Usd>| Some(*steps.range(..=above).next_back()?.1);
-        let usd = rates
-            .iter()
-            .filter_map(|(class, steps)| Some((*class, rate(steps)?)));
-        Card {
-            tier,
-            above,
-            usd: usd.collect(),
-        }
+        let usd = rates.iter().filter_map(|(class, steps)| Some((*class, rate(steps)?)));
+        Card { tier, above, usd: usd.collect() }
     };
     let mut cards = Vec::new();
     for (tier, rates) in &tiers {
-        let steps = rates
-            .values()
-            .chain(standard.values())
-            .flat_map(BTreeMap::keys);
+        let steps = rates.values().chain(standard.values()).flat_map(BTreeMap::keys);
         for &above in steps.chain(&[0]).collect::<BTreeSet<_>>() {
             let mut own = card(*tier, rates, above);
             merge::inherit(&mut own, &card(Tier::Standard, standard, above));

@@ -14,11 +14,8 @@ use crate::providers::{Class, Shape, Tier};
 
 pub(super) type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
-const TIERS: [(&str, Tier); 3] = [
-    ("_flex", Tier::Flex),
-    ("_priority", Tier::Priority),
-    ("_ultrafast", Tier::Ultrafast),
-];
+const TIERS: [(&str, Tier); 3] =
+    [("_flex", Tier::Flex), ("_priority", Tier::Priority), ("_ultrafast", Tier::Ultrafast)];
 
 /// Keys that bill in units that are not counted, or by rules that a sheet cannot hold.
 const UNCOUNTED: [&str; 6] = [
@@ -59,11 +56,7 @@ fn entry(key: &str, fields: &Fields, today: Date) -> Option<Entry> {
         }
         _ => return None,
     };
-    let billed = |key: &&str| {
-        fields
-            .get(*key)
-            .is_some_and(|raw| amount(raw, 6) != Some(Usd::ZERO))
-    };
+    let billed = |key: &&str| fields.get(*key).is_some_and(|raw| amount(raw, 6) != Some(Usd::ZERO));
     if UNCOUNTED.iter().any(billed) {
         return None;
     }
@@ -89,9 +82,7 @@ fn hundredths(raw: &RawValue) -> Option<u64> {
 }
 
 fn regional_percent(fields: &Fields, extras: &Fields) -> u64 {
-    let regional = fields
-        .iter()
-        .filter(|(key, _)| key.starts_with("regional_processing_uplift"));
+    let regional = fields.iter().filter(|(key, _)| key.starts_with("regional_processing_uplift"));
     let multipliers = regional.map(|(_, raw)| raw).chain(extras.get("us"));
     let dearest = multipliers.filter_map(|raw| hundredths(raw)).max();
     dearest.map_or(0, |percent| percent.saturating_sub(100))
@@ -133,25 +124,14 @@ fn cards(fields: &Fields, extras: &Fields, shape: Shape) -> Option<Box<[Card]>> 
         };
         let rate = amount(raw, 6)?;
         if !rate.is_zero() && (shape != Shape::Embeddings || class == Class::Input) {
-            let stated = grid
-                .entry((tier, above))
-                .or_default()
-                .entry(class)
-                .or_default();
+            let stated = grid.entry((tier, above)).or_default().entry(class).or_default();
             *stated = rate.max(*stated);
         }
     }
-    let mut base = Card {
-        tier: Tier::Standard,
-        above: 0,
-        usd: grid.remove(&(Tier::Standard, 0))?,
-    };
+    let mut base = Card { tier: Tier::Standard, above: 0, usd: grid.remove(&(Tier::Standard, 0))? };
     let fees = object(fields, "search_context_cost_per_query");
     let fee = fees.values().filter_map(|raw| amount(raw, 0)).max();
-    base.usd.extend(
-        fee.filter(|fee| !fee.is_zero())
-            .map(|fee| (Class::WebSearch, fee)),
-    );
+    base.usd.extend(fee.filter(|fee| !fee.is_zero()).map(|fee| (Class::WebSearch, fee)));
 
     let mut cards = vec![base.clone()];
     for ((tier, above), usd) in grid {

@@ -31,10 +31,7 @@ pub(super) fn merged(first: &Sheet, second: &Sheet, trust: Trust, now: Timestamp
     let mut periods = first.periods.to_vec();
     if let Some(other) = second.at(now) {
         let disputed = trust == Trust::Dearer && !periods.iter().any(|own| agree(own, other));
-        let current = periods
-            .iter()
-            .rposition(|p| p.holds_since(now))
-            .unwrap_or(0);
+        let current = periods.iter().rposition(|p| p.holds_since(now)).unwrap_or(0);
         for (index, own) in periods.iter_mut().enumerate() {
             let same_price = agree(own, other) || (disputed && index >= current);
             own.cards = cards(own, other, same_price, trust);
@@ -59,47 +56,26 @@ pub(super) fn refreshed(known: &Sheet, undated: &Sheet, now: Timestamp) -> Sheet
         return merged(known, undated, Trust::Dearer, now);
     }
     let mut sheet = merged(undated, known, Trust::Gaps, now);
-    let announced = known
-        .periods
-        .iter()
-        .filter(|period| period.from > Some(now));
+    let announced = known.periods.iter().filter(|period| period.from > Some(now));
     sheet.periods = sheet.periods.iter().chain(announced).cloned().collect();
     sheet
 }
 
 /// With `same_price`, `other` describes the same rates. Without, only its ratios carry over.
 fn cards(own: &Period, other: &Period, same_price: bool, trust: Trust) -> Box<[Card]> {
-    let lengths = |period: &Period| {
-        period
-            .cards
-            .iter()
-            .map(|c| c.above)
-            .collect::<BTreeSet<_>>()
-    };
+    let lengths = |period: &Period| period.cards.iter().map(|c| c.above).collect::<BTreeSet<_>>();
     let mut steps = lengths(own);
     if same_price && steps.len() == 1 {
         steps = lengths(other);
     }
-    let tiers: BTreeSet<_> = own
-        .cards
-        .iter()
-        .chain(&other.cards)
-        .map(|c| c.tier)
-        .collect();
+    let tiers: BTreeSet<_> = own.cards.iter().chain(&other.cards).map(|c| c.tier).collect();
     let mut cards = Vec::new();
     for above in steps {
         // One catalogue writes 199,999 where the other writes 200,000.
-        let prompt = if above == 0 {
-            0
-        } else {
-            above.saturating_add(2)
-        };
+        let prompt = if above == 0 { 0 } else { above.saturating_add(2) };
         let both = |tier| {
             let (stated, theirs) = (own.card(tier, prompt)?, other.card(tier, prompt));
-            let mut card = Card {
-                above,
-                ..stated.clone()
-            };
+            let mut card = Card { above, ..stated.clone() };
             if let Some(theirs) = theirs {
                 let raise = same_price && (trust == Trust::Dearer || stated.above < above);
                 fill(&mut card, theirs, raise);
@@ -110,10 +86,7 @@ fn cards(own: &Period, other: &Period, same_price: bool, trust: Trust) -> Box<[C
             continue;
         };
         let in_their_ratio = |tier| {
-            let (theirs, base) = (
-                other.card(tier, prompt)?,
-                other.card(Tier::Standard, prompt)?,
-            );
+            let (theirs, base) = (other.card(tier, prompt)?, other.card(Tier::Standard, prompt)?);
             Some(rescaled(&standard, tier, |class, rate| {
                 match (theirs.usd.get(&class), base.usd.get(&class)) {
                     (Some(theirs), Some(base)) => rate.in_proportion(*theirs, *base),
@@ -121,10 +94,7 @@ fn cards(own: &Period, other: &Period, same_price: bool, trust: Trust) -> Box<[C
                 }
             }))
         };
-        for mut card in tiers
-            .iter()
-            .filter_map(|t| both(*t).or_else(|| in_their_ratio(*t)))
-        {
+        for mut card in tiers.iter().filter_map(|t| both(*t).or_else(|| in_their_ratio(*t))) {
             inherit(&mut card, &standard);
             cards.push(card);
         }
@@ -134,15 +104,8 @@ fn cards(own: &Period, other: &Period, same_price: bool, trust: Trust) -> Box<[C
 
 fn fill(card: &mut Card, theirs: &Card, raise: bool) {
     // Fees are not raised: LiteLLM gives some models that of a dearer search tool than they use.
-    for (class, rate) in card
-        .usd
-        .iter_mut()
-        .filter(|(class, _)| raise && !FEES.contains(class))
-    {
-        *rate = theirs
-            .usd
-            .get(class)
-            .map_or(*rate, |theirs| *theirs.max(rate));
+    for (class, rate) in card.usd.iter_mut().filter(|(class, _)| raise && !FEES.contains(class)) {
+        *rate = theirs.usd.get(class).map_or(*rate, |theirs| *theirs.max(rate));
     }
     let scaled = rescaled(theirs, card.tier, |class, rate| {
         rate.in_proportion(card.plain(class), theirs.plain(class))
@@ -167,15 +130,8 @@ pub(super) fn inherit(card: &mut Card, parent: &Card) {
 
 /// `card` as another tier, with each token rate passed through `scale`.
 pub(super) fn rescaled(card: &Card, tier: Tier, scale: impl Fn(Class, Usd) -> Usd) -> Card {
-    let mut card = Card {
-        tier,
-        ..card.clone()
-    };
-    for (class, rate) in card
-        .usd
-        .iter_mut()
-        .filter(|(class, _)| !FEES.contains(class))
-    {
+    let mut card = Card { tier, ..card.clone() };
+    for (class, rate) in card.usd.iter_mut().filter(|(class, _)| !FEES.contains(class)) {
         *rate = scale(*class, *rate);
     }
     card

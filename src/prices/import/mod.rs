@@ -89,18 +89,11 @@ pub fn import(
 ) -> Result<Imported, BadSource> {
     let mut read = Catalogues::default();
     for source in sources {
-        read.add(source, now).map_err(|why| BadSource {
-            name: source.name.clone(),
-            why,
-        })?;
+        read.add(source, now).map_err(|why| BadSource { name: source.name.clone(), why })?;
     }
     let given = match read.table.take() {
         Some((table, text)) if read.credits.is_empty() => {
-            return Ok(Imported {
-                table,
-                text,
-                kept: Vec::new(),
-            });
+            return Ok(Imported { table, text, kept: Vec::new() });
         }
         given => given,
     };
@@ -114,17 +107,11 @@ pub fn import(
     if !kept.is_empty() || read.genai.is_empty() || read.litellm.is_empty() {
         let kind = |credit: &str| credit.split(' ').next().map(str::to_owned);
         let fresh: Vec<_> = read.credits.iter().map(|credit| kind(credit)).collect();
-        let earlier = current
-            .sources()
-            .iter()
-            .filter(|credit| !fresh.contains(&kind(credit)));
+        let earlier = current.sources().iter().filter(|credit| !fresh.contains(&kind(credit)));
         read.credits.extend(earlier.cloned());
     }
 
-    let bad = |BadTable(why)| BadSource {
-        name: "the new table".into(),
-        why,
-    };
+    let bad = |BadTable(why)| BadSource { name: "the new table".into(), why };
     let text = Table::write(utc_date(now), read.credits, &rows(drafts, &kept)).map_err(bad)?;
     Ok(Imported {
         table: Table::parse(&text).map_err(bad)?,
@@ -136,21 +123,14 @@ pub fn import(
 impl Catalogues {
     fn add(&mut self, source: &Source, now: Timestamp) -> Result<(), String> {
         let text = source.text.trim_start();
-        if text
-            .lines()
-            .next()
-            .is_some_and(|line| line.contains("\"paveo_prices\""))
-        {
+        if text.lines().next().is_some_and(|line| line.contains("\"paveo_prices\"")) {
             let table = Table::parse(text).map_err(|BadTable(why)| why)?;
             self.table = Some((table, text.into()));
             return Ok(());
         }
         let unread = |error: serde_json::Error| {
-            let what = if error.is_data() {
-                "not a price catalogue"
-            } else {
-                "not JSON, or cut short"
-            };
+            let what =
+                if error.is_data() { "not a price catalogue" } else { "not JSON, or cut short" };
             format!("{what}, at line {} column {}", error.line(), error.column())
         };
         let fields: litellm::Fields = if text.starts_with('[') {
@@ -163,12 +143,7 @@ impl Catalogues {
             match providers.or(text.starts_with('[').then_some(text)) {
                 Some(providers) => {
                     let providers: Vec<_> = serde_json::from_str(providers).map_err(unread)?;
-                    (
-                        &mut self.genai,
-                        genai::entries(&providers),
-                        "genai-prices",
-                        GENAI_NOTICE,
-                    )
+                    (&mut self.genai, genai::entries(&providers), "genai-prices", GENAI_NOTICE)
                 }
                 None => {
                     let entries = litellm::entries(&fields, utc_date(now));
@@ -182,8 +157,7 @@ impl Catalogues {
         for entry in entries.into_iter().rev().map(Arc::new) {
             catalogue.extend(entry.ids.iter().map(|id| (id.clone(), entry.clone())));
         }
-        self.credits
-            .push(format!("{kind} from {} ({notice})", source.name));
+        self.credits.push(format!("{kind} from {} ({notice})", source.name));
         Ok(())
     }
 
@@ -201,9 +175,7 @@ impl Catalogues {
         let stand_in = known.filter(|_| self.genai.is_empty() || self.litellm.is_empty());
         let other = match listed {
             Some(listed) => Some((&listed.sheet, Trust::Dearer)),
-            None => stand_in
-                .or_else(|| self.relative(entry))
-                .map(|sheet| (sheet, Trust::Gaps)),
+            None => stand_in.or_else(|| self.relative(entry)).map(|sheet| (sheet, Trust::Gaps)),
         };
         let always_searches = entry.vendor.always_searches(id);
         let mut sheet = match (dated, other, stand_in) {
@@ -236,9 +208,7 @@ impl Catalogues {
                 .take_while(move |(name, _)| name.starts_with(id.as_str()));
             longer.filter(move |(name, _)| *name == id || undated(name) == Some(id))
         });
-        relatives
-            .map(|(_, entry)| &entry.sheet)
-            .max_by_key(|sheet| sheet.max_output)
+        relatives.map(|(_, entry)| &entry.sheet).max_by_key(|sheet| sheet.max_output)
     }
 }
 
@@ -261,27 +231,15 @@ fn assume_vendor_terms(drafts: &mut [Draft]) {
     for draft in drafts.iter().filter(|draft| !draft.sheet.always_searches) {
         let (percent, fees) = dearest.entry(draft.vendor.genai).or_default();
         *percent = draft.sheet.regional_percent.max(*percent);
-        let rates = draft
-            .sheet
-            .periods
-            .iter()
-            .flat_map(|p| &p.cards)
-            .flat_map(|card| &card.usd);
+        let rates = draft.sheet.periods.iter().flat_map(|p| &p.cards).flat_map(|card| &card.usd);
         for (class, fee) in rates.filter(|(class, _)| FEES.contains(class)) {
             let known = fees.entry(*class).or_default();
             *known = (*fee).max(*known);
         }
     }
-    for Draft {
-        vendor,
-        sheet,
-        unconfirmed,
-        ..
-    } in drafts
-    {
-        let Some((percent, fees)) = dearest
-            .get(vendor.genai)
-            .filter(|_| sheet.shape != Shape::Embeddings)
+    for Draft { vendor, sheet, unconfirmed, .. } in drafts {
+        let Some((percent, fees)) =
+            dearest.get(vendor.genai).filter(|_| sheet.shape != Shape::Embeddings)
         else {
             continue;
         };
@@ -292,11 +250,7 @@ fn assume_vendor_terms(drafts: &mut [Draft]) {
                 sheet.window = sheet.window.map(unrounded);
             }
         }
-        for card in sheet
-            .periods
-            .iter_mut()
-            .flat_map(|period| &mut period.cards)
-        {
+        for card in sheet.periods.iter_mut().flat_map(|period| &mut period.cards) {
             for (class, fee) in fees {
                 card.usd.entry(*class).or_insert(*fee);
             }
@@ -306,18 +260,14 @@ fn assume_vendor_terms(drafts: &mut [Draft]) {
 
 fn unrounded(window: u64) -> u64 {
     let binary = window.checked_next_power_of_two();
-    binary
-        .filter(|binary| binary - window <= window / 20)
-        .unwrap_or(window)
+    binary.filter(|binary| binary - window <= window / 20).unwrap_or(window)
 }
 
 /// Drops periods that change nothing, and a window that the model's own rates show to be too small.
 fn finish(mut sheet: Sheet) -> Sheet {
     let mut periods = sheet.periods.into_vec();
     periods.dedup_by(|a, b| a.hours.is_none() && b.hours.is_none() && a.cards == b.cards);
-    let longest = periods
-        .last()
-        .and_then(|p| p.cards.iter().map(|card| card.above).max());
+    let longest = periods.last().and_then(|p| p.cards.iter().map(|card| card.above).max());
     sheet.window = sheet.window.filter(|window| Some(*window) > longest);
     sheet.periods = periods.into();
     sheet
@@ -326,14 +276,10 @@ fn finish(mut sheet: Sheet) -> Sheet {
 fn rows(drafts: Vec<Draft>, kept: &[&Model]) -> Vec<Row> {
     let mut first_names = BTreeMap::new();
     let kept = kept.iter().map(|model| {
-        let family = first_names
-            .entry(Arc::as_ptr(&model.sheet))
-            .or_insert(&model.id);
+        let family = first_names.entry(Arc::as_ptr(&model.sheet)).or_insert(&model.id);
         ((*family).clone(), model.id.clone(), model.sheet().clone())
     });
-    let fresh = drafts
-        .into_iter()
-        .map(|draft| (draft.family, draft.id, finish(draft.sheet)));
+    let fresh = drafts.into_iter().map(|draft| (draft.family, draft.id, finish(draft.sheet)));
     let mut families: BTreeMap<CompactString, Vec<Row>> = BTreeMap::new();
     for (family, id, sheet) in fresh.chain(kept) {
         let rows = families.entry(family).or_default();
@@ -359,11 +305,7 @@ fn decimal(raw: &RawValue, power: i32) -> Option<Decimal> {
         text.parse().ok()?
     };
     let factor = Decimal::from(10u64.pow(power.unsigned_abs()));
-    let scaled = if power < 0 {
-        number.checked_div(factor)
-    } else {
-        number.checked_mul(factor)
-    };
+    let scaled = if power < 0 { number.checked_div(factor) } else { number.checked_mul(factor) };
     Some(scaled?.round_dp(9))
 }
 

@@ -12,17 +12,8 @@ fn now() -> Timestamp {
 }
 
 fn update(current: &Table, sources: &[&Value], prune: bool) -> Imported {
-    let source = |json: &&Value| Source {
-        name: "source".into(),
-        text: json.to_string(),
-    };
-    import(
-        &sources.iter().map(source).collect::<Vec<_>>(),
-        current,
-        prune,
-        now(),
-    )
-    .unwrap()
+    let source = |json: &&Value| Source { name: "source".into(), text: json.to_string() };
+    import(&sources.iter().map(source).collect::<Vec<_>>(), current, prune, now()).unwrap()
 }
 
 fn build(sources: &[&Value]) -> Table {
@@ -39,21 +30,13 @@ fn model(id: &str, prices: Value) -> Value {
 
 fn litellm(id: &str, fields: Value) -> Value {
     let mut entry = json!({"litellm_provider": "openai", "mode": "chat", "max_input_tokens": 1_047_576, "max_output_tokens": 32_768});
-    entry
-        .as_object_mut()
-        .unwrap()
-        .extend(fields.as_object().unwrap().clone());
+    entry.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     json!({id: entry})
 }
 
 fn rate(table: &Table, id: &str, tier: Tier, prompt: u64, class: Class) -> String {
     let period = table.listed(id).unwrap().sheet().at(now()).unwrap();
-    period
-        .card(tier, prompt)
-        .unwrap()
-        .rate(class)
-        .unwrap()
-        .to_string()
+    period.card(tier, prompt).unwrap().rate(class).unwrap().to_string()
 }
 
 fn input(table: &Table, id: &str) -> String {
@@ -72,10 +55,7 @@ fn doubled() -> (Value, Value) {
         "cache_creation_input_token_cost_above_12hr": 2.4999999999999998e-6,
         "regional_processing_uplift_multiplier_eu": 1.1,
     });
-    (
-        genai("openai", json!([model("m", prices)])),
-        litellm("m", stale),
-    )
+    (genai("openai", json!([model("m", prices)])), litellm("m", stale))
 }
 
 #[test]
@@ -83,20 +63,11 @@ fn a_stale_catalogue_gives_limits_and_ratios_but_not_rates() {
     let (genai, litellm) = doubled();
     let table = build(&[&litellm, &json!({"units": {}, "providers": genai})]);
     assert_eq!(input(&table, "m"), "2");
-    assert_eq!(
-        rate(&table, "m", Tier::Standard, 0, Class::CacheWriteLong),
-        "5"
-    );
+    assert_eq!(rate(&table, "m", Tier::Standard, 0, Class::CacheWriteLong), "5");
     assert_eq!(rate(&table, "m", Tier::Ultrafast, 0, Class::Output), "48");
-    assert_eq!(
-        rate(&table, "m", Tier::Ultrafast, 0, Class::CacheWrite),
-        "15"
-    );
+    assert_eq!(rate(&table, "m", Tier::Ultrafast, 0, Class::CacheWrite), "15");
     let sheet = table.listed("m").unwrap().sheet();
-    assert_eq!(
-        (sheet.window, sheet.max_output),
-        (Some(1_047_576), Some(32_768))
-    );
+    assert_eq!((sheet.window, sheet.max_output), (Some(1_047_576), Some(32_768)));
     assert_eq!((sheet.regional_percent, sheet.periods.len()), (10, 2));
 }
 
@@ -108,22 +79,10 @@ fn in_a_plain_conflict_the_dearer_rate_wins() {
         "input_cost_per_token_above_200k_tokens": 6e-6,
         "search_context_cost_per_query": {"search_context_size_low": 0.025},
     });
-    let table = build(&[
-        &genai("openai", json!([model("m", prices)])),
-        &litellm("m", other),
-    ]);
+    let table = build(&[&genai("openai", json!([model("m", prices)])), &litellm("m", other)]);
     let standard = |prompt, class| rate(&table, "m", Tier::Standard, prompt, class);
-    assert_eq!(
-        [
-            standard(200_000, Class::Input),
-            standard(200_001, Class::Input)
-        ],
-        ["3", "6"]
-    );
-    assert_eq!(
-        [standard(0, Class::Output), standard(0, Class::WebSearch)],
-        ["8", "0.01"]
-    );
+    assert_eq!([standard(200_000, Class::Input), standard(200_001, Class::Input)], ["3", "6"]);
+    assert_eq!([standard(0, Class::Output), standard(0, Class::WebSearch)], ["8", "0.01"]);
 }
 
 #[test]
@@ -132,15 +91,9 @@ fn one_catalogue_alone_keeps_what_the_other_gave() {
     let table = build(&[&genai, &stale]);
     for source in [&genai, &stale] {
         let again = update(&table, &[source], false).table;
-        assert_eq!(
-            (again.version(), again.sources().len()),
-            (table.version(), 2)
-        );
+        assert_eq!((again.version(), again.sources().len()), (table.version(), 2));
     }
-    let cut = litellm(
-        "m",
-        json!({"input_cost_per_token": 5e-7, "output_cost_per_token": 8e-6}),
-    );
+    let cut = litellm("m", json!({"input_cost_per_token": 5e-7, "output_cost_per_token": 8e-6}));
     let after = update(&table, &[&cut], false).table;
     assert_eq!(rate(&after, "m", Tier::Ultrafast, 0, Class::Input), "3");
     let changed = changes(&table, &after, now());
@@ -160,20 +113,14 @@ fn a_model_that_turns_free_or_unreadable_keeps_its_price() {
             priced("a"),
             model("b", json!({"input_mtok": 0, "output_mtok": 0})),
             model("c", json!({"input_mtok": -1, "output_mtok": 2})),
-            model(
-                "d",
-                json!({"input_mtok": 0.1, "output_mtok": 2, "requests_kcount": 12})
-            ),
+            model("d", json!({"input_mtok": 0.1, "output_mtok": 2, "requests_kcount": 12})),
         ]),
     );
     let kept = update(&table, &[&worse], false);
     assert_eq!(kept.kept, ["groq/b", "groq/c", "groq/d", "groq/e"]);
     assert_eq!(changes(&table, &kept.table, now()), []);
     let pruned = changes(&table, &update(&table, &[&worse], true).table, now());
-    assert_eq!(
-        (pruned[0].kind, &pruned[0].models),
-        (ChangeKind::Removed, &kept.kept)
-    );
+    assert_eq!((pruned[0].kind, &pruned[0].models), (ChangeKind::Removed, &kept.kept));
 }
 
 #[test]

@@ -15,21 +15,11 @@ pub(super) struct Vendor {
 }
 
 const fn own(genai: &'static str, litellm: &'static str, shape: Shape) -> Vendor {
-    Vendor {
-        genai,
-        litellm,
-        prefix: "",
-        shape,
-    }
+    Vendor { genai, litellm, prefix: "", shape }
 }
 
 const fn compatible(genai: &'static str, litellm: &'static str, prefix: &'static str) -> Vendor {
-    Vendor {
-        genai,
-        litellm,
-        prefix,
-        shape: Shape::Openai,
-    }
+    Vendor { genai, litellm, prefix, shape: Shape::Openai }
 }
 
 pub(super) static VENDORS: [Vendor; 13] = [
@@ -50,15 +40,7 @@ pub(super) static VENDORS: [Vendor; 13] = [
 
 /// Marks of models whose listed token rates are not the whole bill (audio that the
 /// catalogues file under text), and of entries that stand for a family.
-const UNCOUNTED: [&str; 7] = [
-    "-tts",
-    "transcribe",
-    "realtime",
-    "-live",
-    "ft:",
-    ".ft-",
-    "rerank",
-];
+const UNCOUNTED: [&str; 7] = ["-tts", "transcribe", "realtime", "-live", "ft:", ".ft-", "rerank"];
 
 impl Vendor {
     /// The table's id for one of the vendor's models, unless the table leaves it out.
@@ -85,10 +67,6 @@ impl Vendor {
     }
 
     pub fn shape(&self, embeds: bool) -> Shape {
-        if embeds {
-            Shape::Embeddings
-        } else {
-            self.shape
-        }
+        if embeds { Shape::Embeddings } else { self.shape }
     }
 }

@@ -27,12 +27,8 @@ fn any_bound(rng: &mut Rng, model: &str, ids: &[&str]) -> Bound {
         attempts: attempts.collect(),
         fills_window: (rng.u8(..5) == 0).then(|| "input".into()),
         candidates: rng.u64(1..3),
-        cache_write: rng
-            .choice([CacheWrite::None, CacheWrite::Short, CacheWrite::Long])
-            .unwrap(),
-        region: rng
-            .choice([None, Some(Region::Global), Some(Region::Regional)])
-            .unwrap(),
+        cache_write: rng.choice([CacheWrite::None, CacheWrite::Short, CacheWrite::Long]).unwrap(),
+        region: rng.choice([None, Some(Region::Global), Some(Region::Regional)]).unwrap(),
         audio_input: rng.u8(..4) == 0,
         audio_output: rng.u8(..20) == 0,
         image_output: rng.u8(..20) == 0,
@@ -45,10 +41,7 @@ fn spread(rng: &mut Rng, most: u64, classes: &[(Class, bool)], counts: &mut BTre
     let reached: Vec<_> = classes.iter().filter(|(_, reached)| *reached).collect();
     let total = if rng.bool() { most } else { rng.u64(..=most) };
     let first = if rng.bool() { total } else { rng.u64(..=total) };
-    for count in [first, total - first]
-        .into_iter()
-        .filter(|count| *count > 0)
-    {
+    for count in [first, total - first].into_iter().filter(|count| *count > 0) {
         *counts.entry(rng.choice(&reached).unwrap().0).or_default() += count;
     }
 }
@@ -57,11 +50,7 @@ fn any_usage(rng: &mut Rng, prices: &Prices, bound: &Bound) -> Usage {
     let attempts = &bound.attempts[..rng.usize(1..=bound.attempts.len())];
     let passes = attempts.iter().map(|attempt| {
         let sheet = prices.model(&attempt.model).unwrap().sheet();
-        let asked = if bound.fills_window.is_some() {
-            u64::MAX
-        } else {
-            bound.input_tokens
-        };
+        let asked = if bound.fills_window.is_some() { u64::MAX } else { bound.input_tokens };
         let inputs = [
             (Class::Input, true),
             (Class::CacheRead, true),
@@ -76,39 +65,20 @@ fn any_usage(rng: &mut Rng, prices: &Prices, bound: &Bound) -> Usage {
             (Class::ImageOutput, bound.image_output),
         ];
         let mut counts = BTreeMap::new();
-        spread(
-            rng,
-            asked.min(sheet.window.unwrap_or(u64::MAX)),
-            &inputs,
-            &mut counts,
-        );
+        spread(rng, asked.min(sheet.window.unwrap_or(u64::MAX)), &inputs, &mut counts);
         if sheet.shape != Shape::Embeddings {
-            let cap = attempt
-                .output_cap
-                .or(sheet.max_output)
-                .or(sheet.window)
-                .unwrap();
+            let cap = attempt.output_cap.or(sheet.max_output).or(sheet.window).unwrap();
             spread(rng, cap * bound.candidates, &outputs, &mut counts);
         }
-        Pass {
-            model: Some(attempt.model.clone()),
-            counts,
-        }
+        Pass { model: Some(attempt.model.clone()), counts }
     });
     let passes = passes.collect();
     let top = attempts.last().unwrap().tier.unwrap_or(Tier::Ultrafast);
-    let region = bound
-        .region
-        .or(rng.choice([Region::Global, Region::Regional]));
+    let region = bound.region.or(rng.choice([Region::Global, Region::Regional]));
     Usage {
         passes,
         tier: rng
-            .choice([
-                None,
-                Some(top),
-                Some(Tier::Standard),
-                Some(top.min(Tier::Priority)),
-            ])
+            .choice([None, Some(top), Some(Tier::Standard), Some(top.min(Tier::Priority))])
             .unwrap(),
         region: region.filter(|_| rng.bool()),
     }
@@ -150,8 +120,5 @@ fn no_usage_within_a_bound_costs_more_than_its_quote() {
         }
         checked += 1;
     }
-    assert!(
-        checked > ids.len() * 5,
-        "only {checked} bounds could be quoted"
-    );
+    assert!(checked > ids.len() * 5, "only {checked} bounds could be quoted");
 }

@@ -14,11 +14,7 @@ use super::walk::{At, Step, Walk, text};
 use super::{Reader, betas};
 use crate::providers::{Attempt, Json, Region, Tier};
 
-pub static READER: Reader = Reader {
-    parameters: PARAMETERS,
-    dialect: Dialect::Plain,
-    prepare,
-};
+pub static READER: Reader = Reader { parameters: PARAMETERS, dialect: Dialect::Plain, prepare };
 
 fn prepare(walk: &mut Walk, root: &Json, at: &At) -> Step {
     walk.require(root, "messages", at)?;

@@ -64,10 +64,7 @@ pub struct Digester {
 
 impl Digester {
     pub fn new(key: DigestKey) -> Self {
-        Self {
-            hasher: HighwayHasher::new(highway::Key(key.0)),
-            signs: Signs::default(),
-        }
+        Self { hasher: HighwayHasher::new(highway::Key(key.0)), signs: Signs::default() }
     }
 
     /// Of everything so far.

@@ -44,17 +44,11 @@ pub fn fit(body: &str, shape: Shape, fit: Fit) -> Result<String, Malformed> {
 pub fn ask_for_stream_usage(body: &str) -> Option<String> {
     memchr::memmem::find(body.as_bytes(), br#""stream""#)?;
     let root = Object::parse(body).ok()?;
-    root.find(Dialect::Plain, "stream")
-        .filter(|(_, stream)| *stream == "true")?;
+    root.find(Dialect::Plain, "stream").filter(|(_, stream)| *stream == "true")?;
     let edit = match root.find(Dialect::Plain, "stream_options") {
         None | Some((_, "null")) => root.set("stream_options", r#"{"include_usage":true}"#),
         Some((_, options)) => match Object::parse(options).ok()? {
-            asked
-                if matches!(
-                    asked.find(Dialect::Plain, "include_usage"),
-                    Some((_, "true"))
-                ) =>
-            {
+            asked if matches!(asked.find(Dialect::Plain, "include_usage"), Some((_, "true"))) => {
                 return None;
             }
             options => options.set("include_usage", "true"),
@@ -69,12 +63,7 @@ fn with_cap(body: &str, request: &Request, shape: Shape, cap: u64) -> Result<Str
     }
     let reader = Reader::of(shape, request.root());
     let root = Object::parse(body)?;
-    let mut lowering = Lowering {
-        shape,
-        cap,
-        dialect: reader.dialect,
-        edits: Vec::new(),
-    };
+    let mut lowering = Lowering { shape, cap, dialect: reader.dialect, edits: Vec::new() };
     if !lowering.lower(&root, reader.parameters)? {
         let cap = cap.to_string();
         lowering.edits.push(match shape {

@@ -49,13 +49,12 @@ static TEXT: Rule = Read(|walk, value, at| {
     Ok(())
 });
 
-static CONTENT: Rule = TextOr(&List(&Read(|walk, part, at| {
-    match walk.text_field(part, "type", at)? {
+static CONTENT: Rule =
+    TextOr(&List(&Read(|walk, part, at| match walk.text_field(part, "type", at)? {
         None => walk.visit(&UNTYPED_PART, part, at),
         Some(kind) if anthropic::BLOCK.has_kind(kind) => walk.visit(&anthropic::BLOCK, part, at),
         Some(_) => walk.visit(&chat::PART, part, at),
-    }
-})));
+    })));
 
 static UNTYPED_PART: Rule = object! { text };
 

@@ -36,12 +36,7 @@ struct Grid {
 
 impl Grid {
     const fn new(side: u64, most: u64, each: u64, base: u64) -> Self {
-        Self {
-            side,
-            most,
-            each,
-            base,
-        }
+        Self { side, most, each, base }
     }
 
     /// OpenAI's 32-pixel patches. Its count can come out one higher by rounding.
@@ -143,14 +138,7 @@ pub mod tests {
     #[test]
     fn a_doubtful_header_gives_no_size() {
         let gif = STANDARD.encode(b"GIF89a\x01\0\x01\0\0\0\0\0\0\0\0\0");
-        for data in [
-            "",
-            "é",
-            "not base64",
-            &gif,
-            &png(0, 9, 9),
-            &png(9, 9, 9)[..20],
-        ] {
+        for data in ["", "é", "not base64", &gif, &png(0, 9, 9), &png(9, 9, 9)[..20]] {
             assert_eq!(Pixels::of_base64(data), None, "{data}");
         }
     }

@@ -70,10 +70,7 @@ fn by_messages(root: &Json, native: Option<Shape>) -> Option<Shape> {
     let mut signs = Signs::of_parameters(root, &anthropic::READER, &chat::READER);
     for tool in listed(root, "tools") {
         let has = |name| set(tool).any(|(key, _)| key == name);
-        signs.note(
-            has("name") || has("configs"),
-            has("function") || has("custom"),
-        );
+        signs.note(has("name") || has("configs"), has("function") || has("custom"));
     }
     for message in listed(root, "messages") {
         for (key, value) in set(message) {

@@ -126,20 +126,12 @@ impl Request<'_> {
         };
         let tighter = by_prefix()
             .or_else(by_response)
-            .map(|(count, rest)| {
-                (
-                    count,
-                    count.saturating_add(rest.saturating_add(MARGIN_TOKENS)),
-                )
-            })
+            .map(|(count, rest)| (count, count.saturating_add(rest.saturating_add(MARGIN_TOKENS))))
             .filter(|(_, total)| *total < bound.input_tokens || bound.fills_window.is_some());
         if let Some((_, total)) = tighter {
             (bound.input_tokens, bound.fills_window) = (total, None);
         }
-        Recalled {
-            tokens: tighter.map(|(count, _)| count),
-            lesson: Some(lesson),
-        }
+        Recalled { tokens: tighter.map(|(count, _)| count), lesson: Some(lesson) }
     }
 }
 
@@ -197,16 +189,7 @@ impl<'r> Conversation<'r> {
             Some(it) => (it.value.as_array()).unwrap_or(std::slice::from_ref(it.value)),
             None => &[],
         };
-        Some(Self {
-            root,
-            shape,
-            context,
-            reader,
-            parameters,
-            history,
-            turns,
-            turn,
-        })
+        Some(Self { root, shape, context, reader, parameters, history, turns, turn })
     }
 
     fn parameter(&self, name: &str) -> Option<&'r Json<'r>> {
@@ -274,12 +257,7 @@ impl<'r> Conversation<'r> {
                 marks.clear();
             }
         }
-        Trail {
-            marks,
-            whole: digester.digest(),
-            unvouched,
-            revives,
-        }
+        Trail { marks, whole: digester.digest(), unvouched, revives }
     }
 
     /// The usual bound of some parts. `None` if only the window bounds them.

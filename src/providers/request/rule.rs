@@ -103,9 +103,7 @@ impl Typed {
             Some(prefix) => name.starts_with(prefix),
             None => *pattern == name,
         };
-        self.kinds
-            .iter()
-            .find(|kind| kind.names.iter().any(matches))
+        self.kinds.iter().find(|kind| kind.names.iter().any(matches))
     }
 }
 

@@ -96,11 +96,8 @@ impl<'c> Walk<'c> {
             fallback.output_cap = fallback.output_cap.or(output_cap);
             fallback.tier = fallback.tier.or(self.tier);
         }
-        let requested = Attempt {
-            model: self.context.model.to_owned(),
-            output_cap,
-            tier: self.tier,
-        };
+        let requested =
+            Attempt { model: self.context.model.to_owned(), output_cap, tier: self.tier };
         self.bound.attempts.insert(0, requested);
         self.bound
     }
@@ -169,10 +166,7 @@ impl<'c> Walk<'c> {
             if value.is_null() {
                 continue;
             }
-            if !matches!(
-                rule,
-                Rule::Free | Rule::Cap | Rule::Tier(_) | Rule::Settings(_)
-            ) {
+            if !matches!(rule, Rule::Free | Rule::Cap | Rule::Tier(_) | Rule::Settings(_)) {
                 // Its quotes, colon and comma.
                 self.add(key.len() as u64 + 4);
             }

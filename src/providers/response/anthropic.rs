@@ -7,11 +7,8 @@ use super::counts::{Counts, pass};
 use crate::providers::{Class, Pass, Region, Tier, Usage};
 
 /// The counts that make up a prompt.
-pub const PROMPT: [&str; 3] = [
-    "input_tokens",
-    "cache_read_input_tokens",
-    "cache_creation_input_tokens",
-];
+pub const PROMPT: [&str; 3] =
+    ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
 
 pub fn read(mut usage: Counts) -> Result<Usage, BadResponse> {
     let top = Tokens::read(&mut usage)?;
@@ -32,12 +29,7 @@ pub fn read(mut usage: Counts) -> Result<Usage, BadResponse> {
     if passes.is_empty() {
         passes.push(top.pass());
     } else if unlisted != [0; 4] {
-        let classes = [
-            Class::Input,
-            Class::CacheRead,
-            Class::CacheWriteLong,
-            Class::Output,
-        ];
+        let classes = [Class::Input, Class::CacheRead, Class::CacheWriteLong, Class::Output];
         passes.push(pass(classes.into_iter().zip(unlisted)));
     }
 

@@ -20,14 +20,8 @@ pub enum Api {
 
 impl Api {
     /// In the order that a `generic` hold tries them.
-    pub const ALL: [Self; 6] = [
-        Self::Chat,
-        Self::Anthropic,
-        Self::Responses,
-        Self::Gemini,
-        Self::Embeddings,
-        Self::Plain,
-    ];
+    pub const ALL: [Self; 6] =
+        [Self::Chat, Self::Anthropic, Self::Responses, Self::Gemini, Self::Embeddings, Self::Plain];
 
     /// The API that must have answered a hold, or `None` if any will do.
     pub fn of(shape: Shape) -> Option<Self> {
@@ -98,8 +92,5 @@ fn read_plain(mut counts: Counts) -> Result<Usage, BadResponse> {
         (Class::Output, counts.get("output")?),
         (Class::Unknown, counts.unknown()?),
     ]);
-    Ok(Usage {
-        passes: vec![only],
-        ..Usage::default()
-    })
+    Ok(Usage { passes: vec![only], ..Usage::default() })
 }

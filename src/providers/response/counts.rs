@@ -53,11 +53,7 @@ pub struct Counts<'a> {
 
 impl<'a> Counts<'a> {
     pub fn new(object: &'a Value, at: impl Into<String>) -> Self {
-        Self {
-            object,
-            at: at.into(),
-            known: Vec::new(),
-        }
+        Self { object, at: at.into(), known: Vec::new() }
     }
 
     /// The count at a dotted path, unless it is absent or null.
@@ -73,9 +69,7 @@ impl<'a> Counts<'a> {
         if value.is_null() {
             return Ok(None);
         }
-        count(value)
-            .map(Some)
-            .map_err(|fault| bad(format!("{}.{path} is {fault}", self.at)))
+        count(value).map(Some).map_err(|fault| bad(format!("{}.{path} is {fault}", self.at)))
     }
 
     /// The count at a dotted path, or zero.
@@ -85,9 +79,7 @@ impl<'a> Counts<'a> {
 
     /// One count that goes by several names. Gateways fill in more than one, some with zero.
     pub fn any(&mut self, paths: &[&'static str]) -> Result<u64, BadResponse> {
-        paths
-            .iter()
-            .try_fold(0, |most, path| Ok(self.get(path)?.max(most)))
+        paths.iter().try_fold(0, |most, path| Ok(self.get(path)?.max(most)))
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -10,12 +10,8 @@ use super::pick::Keep::{self, All, Fields, Filled};
 
 const SCALAR: Keep = Fields(&[]);
 const STOP_DETAILS: Keep = Fields(&[("category", SCALAR)]);
-const ERROR: Keep = Fields(&[
-    ("type", SCALAR),
-    ("code", SCALAR),
-    ("status", SCALAR),
-    ("message", Filled),
-]);
+const ERROR: Keep =
+    Fields(&[("type", SCALAR), ("code", SCALAR), ("status", SCALAR), ("message", Filled)]);
 const CHOICE: Keep = Fields(&[
     ("index", SCALAR),
     ("finish_reason", SCALAR),
@@ -39,16 +35,10 @@ const CANDIDATE: Keep = Fields(&[
     ("index", SCALAR),
     ("finish_reason", SCALAR),
     ("content", Fields(&[("parts", Fields(&[]))])),
-    (
-        "grounding_metadata",
-        Fields(&[("web_search_queries", All), ("image_search_queries", All)]),
-    ),
+    ("grounding_metadata", Fields(&[("web_search_queries", All), ("image_search_queries", All)])),
 ]);
-const ITEM: Keep = Fields(&[
-    ("type", SCALAR),
-    ("status", SCALAR),
-    ("action", Fields(&[("type", SCALAR)])),
-]);
+const ITEM: Keep =
+    Fields(&[("type", SCALAR), ("status", SCALAR), ("action", Fields(&[("type", SCALAR)]))]);
 
 /// The fields of a response, or of an event, in all the APIs at once.
 pub static WANTED: Keep = Fields(&BODY);
@@ -63,10 +53,7 @@ static BODY: [(&str, Keep); 29] = [
     ("message", Fields(&BODY)),
     ("stop_reason", SCALAR),
     ("stop_details", STOP_DETAILS),
-    (
-        "delta",
-        Fields(&[("stop_reason", SCALAR), ("stop_details", STOP_DETAILS)]),
-    ),
+    ("delta", Fields(&[("stop_reason", SCALAR), ("stop_details", STOP_DETAILS)])),
     // Chat Completions
     ("choices", CHOICE),
     ("service_tier", SCALAR),
@@ -98,13 +85,7 @@ static BODY: [(&str, Keep); 29] = [
 /// nor forge one. At worst it causes a needless parse.
 pub fn may_matter(json: &[u8]) -> bool {
     static MARKS: LazyLock<[Finder; 4]> = LazyLock::new(|| {
-        [
-            "\"usage\"",
-            "\"finish_reason\"",
-            "_call\"",
-            "\"response.created\"",
-        ]
-        .map(Finder::new)
+        ["\"usage\"", "\"finish_reason\"", "_call\"", "\"response.created\""].map(Finder::new)
     });
     MARKS.iter().any(|mark| {
         mark.find_iter(json).any(|at| {
@@ -164,10 +145,7 @@ impl Calls {
             return;
         }
         // Opening a page and finding in it are free.
-        let reading = matches!(
-            item["action"]["type"].as_str(),
-            Some("open_page" | "find_in_page")
-        );
+        let reading = matches!(item["action"]["type"].as_str(), Some("open_page" | "find_in_page"));
         match item["type"].as_str() {
             Some("web_search_call") if !reading => self.web += 1,
             Some("file_search_call") => self.file += 1,
@@ -197,11 +175,7 @@ impl<'a> Event<'a> {
     /// Views an object that was picked by [`WANTED`].
     pub fn new(outer: &'a Value) -> Self {
         let kind = outer["type"].as_str().unwrap_or("");
-        let wrapped = &outer[if kind == "message_start" {
-            "message"
-        } else {
-            "response"
-        }];
+        let wrapped = &outer[if kind == "message_start" { "message" } else { "response" }];
         let body = if wrapped.is_object() { wrapped } else { outer };
         Self { kind, outer, body }
     }
@@ -254,9 +228,7 @@ impl<'a> Event<'a> {
     }
 
     pub fn id(&self) -> Option<&'a str> {
-        let id = self.body["id"]
-            .as_str()
-            .or(self.body["response_id"].as_str());
+        let id = self.body["id"].as_str().or(self.body["response_id"].as_str());
         id.filter(|id| !id.is_empty())
     }
 
@@ -319,10 +291,7 @@ impl<'a> Event<'a> {
     /// Gemini's searches, each with the index of its candidate.
     pub fn queries(&self) -> impl Iterator<Item = (u64, &'a str)> {
         list(&self.body["candidates"]).iter().flat_map(|candidate| {
-            let lists = candidate["grounding_metadata"]
-                .as_object()
-                .into_iter()
-                .flatten();
+            let lists = candidate["grounding_metadata"].as_object().into_iter().flatten();
             lists
                 .flat_map(|(_, queries)| list(queries))
                 .filter_map(|query| query.as_str().filter(|query| !query.is_empty()))

@@ -94,9 +94,7 @@ impl EventStream {
         if !mem::replace(&mut self.begun, true) {
             let fields = ["data:", "event:", "id:", "retry:", ":"];
             if !fields.iter().any(|name| line.starts_with(name.as_bytes())) {
-                return Err(bad(
-                    "the response is neither a JSON object nor an event stream",
-                ));
+                return Err(bad("the response is neither a JSON object nor an event stream"));
             }
             tally.expect_stream();
         }
@@ -191,9 +189,7 @@ impl JsonValues {
             (Place::ArrayStart | Place::AfterItem, b']') => Place::ArrayEnd,
             _ => {
                 let nth = tally.events() + 1;
-                return Err(bad(format!(
-                    "item {nth} of the response is not a JSON object"
-                )));
+                return Err(bad(format!("item {nth} of the response is not a JSON object")));
             }
         };
         Ok(())

@@ -12,9 +12,7 @@ pub fn read(mut usage: Counts, extras: &Extras) -> Result<Usage, BadResponse> {
     let mut tool_results = usage.get("tool_use_prompt_token_count")?;
     let answer = usage.any(&["candidates_token_count", "response_token_count"])?;
     let thoughts = usage.get("thoughts_token_count")?;
-    let beyond_input = usage
-        .get("total_token_count")?
-        .saturating_sub(prompt + tool_results);
+    let beyond_input = usage.get("total_token_count")?.saturating_sub(prompt + tool_results);
     // Some versions count the thoughts among the candidates, and the total shows when.
     let mut output = if beyond_input == answer && thoughts <= answer {
         answer
@@ -56,20 +54,13 @@ fn modality(usage: &mut Counts, list: &'static str, kind: &str) -> Result<u64, B
     usage
         .list(list)?
         .into_iter()
-        .filter(|entry| {
-            entry
-                .text("modality")
-                .is_some_and(|m| m.eq_ignore_ascii_case(kind))
-        })
+        .filter(|entry| entry.text("modality").is_some_and(|m| m.eq_ignore_ascii_case(kind)))
         .map(|mut entry| entry.get("token_count"))
         .sum()
 }
 
 fn tier(name: &str) -> Option<Tier> {
-    match name
-        .to_ascii_lowercase()
-        .trim_start_matches("service_tier_")
-    {
+    match name.to_ascii_lowercase().trim_start_matches("service_tier_") {
         "flex" | "on_demand_flex" => Some(Tier::Flex),
         "standard" | "on_demand" => Some(Tier::Standard),
         "priority" | "on_demand_priority" => Some(Tier::Priority),

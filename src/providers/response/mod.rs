@@ -77,9 +77,7 @@ impl Receipt {
             Some((_, outcome)) => Ok(outcome.clone()),
             None => Err(bad(format!(
                 "the response is in the form of {}, but the hold is for {}",
-                self.readings
-                    .first()
-                    .map_or("no API", |(api, _)| api.name()),
+                self.readings.first().map_or("no API", |(api, _)| api.name()),
                 wanted.map_or("any API", Api::name),
             ))),
         }

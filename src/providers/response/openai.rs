@@ -33,18 +33,12 @@ const LONG_WRITE: &[&str] = &[
     "prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens",
     "cache_creation.ephemeral_1h_input_tokens",
 ];
-const AUDIO_INPUT: &[&str] = &[
-    "prompt_tokens_details.audio_tokens",
-    "input_tokens_details.audio_tokens",
-];
-const AUDIO_OUTPUT: &[&str] = &[
-    "completion_tokens_details.audio_tokens",
-    "output_tokens_details.audio_tokens",
-];
-const IMAGE_OUTPUT: &[&str] = &[
-    "completion_tokens_details.image_tokens",
-    "output_tokens_details.image_tokens",
-];
+const AUDIO_INPUT: &[&str] =
+    &["prompt_tokens_details.audio_tokens", "input_tokens_details.audio_tokens"];
+const AUDIO_OUTPUT: &[&str] =
+    &["completion_tokens_details.audio_tokens", "output_tokens_details.audio_tokens"];
+const IMAGE_OUTPUT: &[&str] =
+    &["completion_tokens_details.image_tokens", "output_tokens_details.image_tokens"];
 const REASONING: &[&str] = &[
     "completion_tokens_details.reasoning_tokens",
     "output_tokens_details.reasoning_tokens",
@@ -60,11 +54,7 @@ const WEB_SEARCHES: &[&str] = &[
 pub fn read(mut usage: Counts, extras: &Extras) -> Result<Usage, BadResponse> {
     let total = usage.given("total_tokens")?;
     let completion = usage.any(COMPLETION)?;
-    let mut main = prompt(
-        &mut usage,
-        total.map(|n| n.saturating_sub(completion)),
-        extras,
-    )?;
+    let mut main = prompt(&mut usage, total.map(|n| n.saturating_sub(completion)), extras)?;
     let prompt: u64 = main.counts.values().sum();
 
     // Perplexity counts cited pages and reasoning outside the prompt, completion and total.
@@ -78,21 +68,13 @@ pub fn read(mut usage: Counts, extras: &Extras) -> Result<Usage, BadResponse> {
     let mut output = (completion + if outside { reasoning } else { 0 })
         .max(reasoning)
         .max(beyond_prompt.unwrap_or(0));
-    main.add(
-        Class::AudioOutput,
-        carve(&mut output, usage.any(AUDIO_OUTPUT)?),
-    );
-    main.add(
-        Class::ImageOutput,
-        carve(&mut output, usage.any(IMAGE_OUTPUT)?),
-    );
+    main.add(Class::AudioOutput, carve(&mut output, usage.any(AUDIO_OUTPUT)?));
+    main.add(Class::ImageOutput, carve(&mut output, usage.any(IMAGE_OUTPUT)?));
     main.add(Class::Output, output);
 
     let mut tools = Counts::new(&extras.tool_usage, "tool_usage");
     let billed = tools.given("web_search.num_requests")?;
-    let web = usage
-        .any(WEB_SEARCHES)?
-        .max(billed.unwrap_or(extras.calls.web));
+    let web = usage.any(WEB_SEARCHES)?.max(billed.unwrap_or(extras.calls.web));
     let file = usage.get("server_side_tool_usage_details.file_search_calls")?;
     let file = file.max(extras.calls.file);
     main.add(Class::WebSearch, web);
@@ -117,11 +99,7 @@ fn prompt(usage: &mut Counts, room: Option<u64>, extras: &Extras) -> Result<Pass
     let read = usage.any(CACHE_READ)?;
     let (short, long) = (usage.get(SHORT_WRITE)?, usage.any(LONG_WRITE)?);
     let written = usage.any(CACHE_WRITE)?.max(short + long);
-    let long = if extras.long_cache {
-        written - short
-    } else {
-        long
-    };
+    let long = if extras.long_cache { written - short } else { long };
 
     let mut rest = usage.any(PROMPT)?;
     if let Some(missed) = usage.given("prompt_cache_miss_tokens")? {
@@ -169,10 +147,7 @@ pub fn read_embeddings(mut usage: Counts) -> Result<Usage, BadResponse> {
         (Class::Output, usage.any(COMPLETION)?),
         (Class::Unknown, usage.unknown()?),
     ]);
-    Ok(Usage {
-        passes: vec![only],
-        ..Usage::default()
-    })
+    Ok(Usage { passes: vec![only], ..Usage::default() })
 }
 
 /// `auto` and `scale` name no list price.

@@ -61,8 +61,7 @@ impl<'de> DeserializeSeed<'de> for Picker<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Value, D::Error> {
         let room = self.room.get().checked_sub(1);
-        self.room
-            .set(room.ok_or_else(|| Error::custom("has too many values"))?);
+        self.room.set(room.ok_or_else(|| Error::custom("has too many values"))?);
         if let Keep::Filled = self.keep {
             let raw = <&RawValue>::deserialize(reader)?.get();
             return Ok((!matches!(raw, "null" | "\"\"" | "[]" | "{}")).into());

@@ -111,10 +111,7 @@ impl Tally {
             ));
         }
         // Some providers give each chunk its own id, so a new id alone proves nothing.
-        let renamed = event
-            .id()
-            .zip(self.id.as_deref())
-            .is_some_and(|(a, b)| a != b);
+        let renamed = event.id().zip(self.id.as_deref()).is_some_and(|(a, b)| a != b);
         let restarts = match role {
             Role::Whole | Role::Opening => self.api.is_some(),
             Role::Accepted => self.began,
@@ -175,9 +172,7 @@ impl Tally {
             return Err(bad("usage is not an object"));
         }
         // Some gateways write zeros in a delta for the prompt that they counted at the start.
-        let no_prompt = anthropic::PROMPT
-            .iter()
-            .all(|&n| usage[n].is_null() || usage[n] == 0);
+        let no_prompt = anthropic::PROMPT.iter().all(|&n| usage[n].is_null() || usage[n] == 0);
         for (name, value) in fields(usage).filter(|(_, value)| !value.is_null()) {
             let known = !self.usage[name].is_null();
             if !(known && no_prompt && anthropic::PROMPT.contains(&name.as_str())) {
@@ -232,9 +227,7 @@ impl Tally {
         let counted = fields(&self.usage).any(|(_, value)| value.is_number());
         let readings = if bare || counted && self.is_final() {
             let spelt = apis.filter(|api| api.spells(&self.usage, !bare));
-            spelt
-                .map(|api| Ok((api, self.used(api)?)))
-                .collect::<Result<Vec<_>, _>>()?
+            spelt.map(|api| Ok((api, self.used(api)?))).collect::<Result<Vec<_>, _>>()?
         } else {
             self.began |= fields(&self.usage).any(|(_, value)| value.as_f64() > Some(0.0));
             apis.map(|api| (api, self.without_usage())).collect()
@@ -246,10 +239,7 @@ impl Tally {
                 "usage lacks its input or its output count"
             }));
         }
-        Ok(Receipt {
-            id: self.id,
-            readings,
-        })
+        Ok(Receipt { id: self.id, readings })
     }
 
     fn used(&self, api: Api) -> Result<Outcome, BadResponse> {
@@ -258,15 +248,13 @@ impl Tally {
         let zeros = usage.passes.iter().all(|pass| pass.counts.is_empty());
         let uncounted_image =
             self.extras.calls.image > 0 && openai::images(&self.extras)?.is_none();
-        Ok(
-            if self.free_refusal && anthropic::refused_before_output(&usage) {
-                Outcome::Unbilled
-            } else if zeros && self.api.is_some() || uncounted_image {
-                self.without_usage()
-            } else {
-                Outcome::Used(usage)
-            },
-        )
+        Ok(if self.free_refusal && anthropic::refused_before_output(&usage) {
+            Outcome::Unbilled
+        } else if zeros && self.api.is_some() || uncounted_image {
+            self.without_usage()
+        } else {
+            Outcome::Used(usage)
+        })
     }
 
     fn without_usage(&self) -> Outcome {

@@ -3,10 +3,7 @@
 use super::traffic::captures;
 use super::*;
 
-const TO_50: Fit = Fit {
-    output_cap: Some(50),
-    pin_tier: true,
-};
+const TO_50: Fit = Fit { output_cap: Some(50), pin_tier: true };
 
 #[test]
 fn every_other_byte_is_kept() {
@@ -36,11 +33,7 @@ fn every_other_byte_is_kept() {
             r#"{"service_tier":"auto","max_tokens":99}"#,
             r#"{"service_tier":"default","max_tokens":50}"#,
         ),
-        (
-            Responses,
-            " { } ",
-            r#" {"max_output_tokens":50,"service_tier":"default"} "#,
-        ),
+        (Responses, " { } ", r#" {"max_output_tokens":50,"service_tier":"default"} "#),
         (Embeddings, r#"{"input":"a"}"#, r#"{"input":"a"}"#),
         (
             Gemini,
@@ -52,11 +45,7 @@ fn every_other_byte_is_kept() {
             r#"{"model":"m","contents":[]}"#,
             r#"{"model":"m","contents":[],"config":{"maxOutputTokens":50}}"#,
         ),
-        (
-            Gemini,
-            r#"{"config":{"top_p":1}}"#,
-            r#"{"config":{"top_p":1,"max_output_tokens":50}}"#,
-        ),
+        (Gemini, r#"{"config":{"top_p":1}}"#, r#"{"config":{"top_p":1,"max_output_tokens":50}}"#),
         (
             Generic,
             r#"{"parameters":{"max_new_tokens":99}}"#,
@@ -71,10 +60,7 @@ fn every_other_byte_is_kept() {
 fn a_cap_that_would_not_hold_is_not_written() {
     assert!(!bound(Generic, json!({})).can_fit);
     assert!(fit(r#"{"prompt":"a"}"#, Generic, TO_50).is_err());
-    let to_zero = Fit {
-        output_cap: Some(0),
-        pin_tier: false,
-    };
+    let to_zero = Fit { output_cap: Some(0), pin_tier: false };
     assert!(fit(r#"{"contents":[]}"#, Gemini, to_zero).is_err());
 }
 
@@ -89,11 +75,7 @@ fn assert_fits(shape: Shape, body: &str, random: &mut fastrand::Rng) {
         attempt.tier = attempt.tier.or(how.pin_tier.then_some(Tier::Standard));
     }
     let fitted = fit(body, shape, how).unwrap();
-    assert_eq!(
-        read(shape, &fitted),
-        Ok(expected),
-        "{how:?}\n{body}\n{fitted}"
-    );
+    assert_eq!(read(shape, &fitted), Ok(expected), "{how:?}\n{body}\n{fitted}");
     assert_eq!(fit(&fitted, shape, how).unwrap(), fitted);
 }
 

@@ -12,10 +12,8 @@ use crate::providers::{CacheWrite, Region, Tier};
 
 fn read(shape: Shape, body: &str) -> Result<Bound, Unreadable> {
     let request = Request::parse(body)?;
-    let context = Context {
-        model: request.model()?.unwrap_or("gemini-3.8-flash"),
-        ..Context::default()
-    };
+    let context =
+        Context { model: request.model()?.unwrap_or("gemini-3.8-flash"), ..Context::default() };
     request.bound(shape, &context)
 }
 

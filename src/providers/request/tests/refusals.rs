@@ -48,11 +48,7 @@ fn what_is_unknown_is_refused_by_position() {
             r#"{"service_tier":"zzz"}"#,
             "service_tier has a value that paveo does not know the cost of".into(),
         ),
-        (
-            Generic,
-            r#"{"zzz":1}"#,
-            format!("parameter 1 of the request is not one that {cost}"),
-        ),
+        (Generic, r#"{"zzz":1}"#, format!("parameter 1 of the request is not one that {cost}")),
     ] {
         assert_eq!(unknown(read(shape, body)), message);
     }
@@ -63,10 +59,7 @@ fn a_policy_can_vouch_for_parameters_and_betas() {
     let body = r#"{"messages":[{"my_note":"0123456789"}],"extra_headers":{}}"#;
     let request = Request::parse(body).unwrap();
     let patterns = ["my_*", "extra_headers"].map(WildMatch::new);
-    let mut context = Context {
-        betas: &["my_beta, effort-2025-11-24"],
-        ..Context::default()
-    };
+    let mut context = Context { betas: &["my_beta, effort-2025-11-24"], ..Context::default() };
     assert!(unknown(request.bound(Anthropic, &context)).starts_with("beta 1 of the headers"));
     context.accept_betas = &patterns;
     assert!(unknown(request.bound(Anthropic, &context)).starts_with("key 1 of messages[0]"));
@@ -82,17 +75,9 @@ fn bad_input_is_malformed() {
         (Anthropic, "[]", "is not a JSON object"),
         (Anthropic, "{}", "the request has no `messages`"),
         (Anthropic, r#"{"messages":{}}"#, "messages is not a list"),
-        (
-            Anthropic,
-            r#"{"messages":[{"content":[{}]}]}"#,
-            "content[0] has no `type`",
-        ),
+        (Anthropic, r#"{"messages":[{"content":[{}]}]}"#, "content[0] has no `type`"),
         (Anthropic, r#"{"model":1}"#, "`model` is not"),
-        (
-            Anthropic,
-            r#"{"model":"a","model":"b"}"#,
-            "`model` is given twice",
-        ),
+        (Anthropic, r#"{"model":"a","model":"b"}"#, "`model` is given twice"),
         (
             Anthropic,
             r#"{"messages":[],"max_tokens":null,"max_tokens":1}"#,
@@ -127,19 +112,10 @@ fn bad_input_is_malformed() {
             "{body}: {result:?}"
         );
     }
-    for cap in [
-        "-1",
-        "1.5",
-        "1e30",
-        "18446744073709551615",
-        "18446744073709551616",
-        "\"9\"",
-        "true",
-    ] {
-        let result = read(
-            Anthropic,
-            &format!(r#"{{"messages":[],"max_tokens":{cap}}}"#),
-        );
+    for cap in
+        ["-1", "1.5", "1e30", "18446744073709551615", "18446744073709551616", "\"9\"", "true"]
+    {
+        let result = read(Anthropic, &format!(r#"{{"messages":[],"max_tokens":{cap}}}"#));
         assert!(matches!(result, Err(Unreadable::Malformed(_))), "{cap}");
     }
 }
@@ -155,11 +131,7 @@ fn a_repeat_that_changes_nothing_is_counted_twice() {
 
 #[test]
 fn the_deepest_body_that_parses_is_walked() {
-    let nested = format!(
-        r#"{{"contents":{}"hi"{}}}"#,
-        "[".repeat(126),
-        "]".repeat(126)
-    );
+    let nested = format!(r#"{{"contents":{}"hi"{}}}"#, "[".repeat(126), "]".repeat(126));
     assert!(read(Gemini, &nested).unwrap().input_tokens > 126);
 }
 
@@ -173,9 +145,7 @@ fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
             }
         }
         Value::Object(members) => {
-            for (key, member) in members
-                .iter()
-                .filter(|(key, _)| !SCHEMAS.contains(&key.as_str()))
+            for (key, member) in members.iter().filter(|(key, _)| !SCHEMAS.contains(&key.as_str()))
             {
                 pointers(member, format!("{at}/{key}"), found);
             }
@@ -205,10 +175,7 @@ fn a_canary_in_any_position_reaches_no_message() {
         shorten(&mut capture.body);
         let mut places = Vec::new();
         pointers(&capture.body, String::new(), &mut places);
-        for (place, as_key) in places
-            .iter()
-            .flat_map(|place| [(place, true), (place, false)])
-        {
+        for (place, as_key) in places.iter().flat_map(|place| [(place, true), (place, false)]) {
             let mut body = capture.body.clone();
             match body.pointer_mut(place).unwrap() {
                 Value::Object(members) if as_key => {
@@ -220,10 +187,7 @@ fn a_canary_in_any_position_reaches_no_message() {
             let body = body.to_string();
             let bound = capture.bound(&body);
             refused += usize::from(bound.is_err());
-            let lowest = Fit {
-                output_cap: Some(1),
-                pin_tier: true,
-            };
+            let lowest = Fit { output_cap: Some(1), pin_tier: true };
             let said = format!("{:?} {:?}", bound, fit(&body, capture.shape, lowest).err());
             assert!(!said.contains(CANARY), "{}: {said}", capture.name);
         }

@@ -46,11 +46,7 @@ pub fn captures() -> Vec<Capture> {
 
 impl Capture {
     pub fn bound(&self, body: &str) -> Result<Bound, Unreadable> {
-        let context = Context {
-            model: &self.model,
-            betas: &[&self.betas],
-            ..Context::default()
-        };
+        let context = Context { model: &self.model, betas: &[&self.betas], ..Context::default() };
         Request::parse(body)?.bound(self.shape, &context)
     }
 }

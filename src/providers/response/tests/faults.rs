@@ -18,18 +18,10 @@ fn a_providers_error_costs_nothing_unless_it_is_a_timeout() {
     ];
     for shape in [Shape::Anthropic, Shape::Embeddings, Shape::Generic] {
         for body in &refused {
-            assert_eq!(
-                outcome(&body.to_string(), shape),
-                Ok(Outcome::Unbilled),
-                "{body}"
-            );
+            assert_eq!(outcome(&body.to_string(), shape), Ok(Outcome::Unbilled), "{body}");
         }
         for body in &timed_out {
-            assert_eq!(
-                outcome(&body.to_string(), shape),
-                Ok(Outcome::Unfinished),
-                "{body}"
-            );
+            assert_eq!(outcome(&body.to_string(), shape), Ok(Outcome::Unfinished), "{body}");
         }
     }
 }
@@ -47,11 +39,7 @@ fn a_response_without_final_usage_owes_the_hold() {
         json!({"candidates": [{"finishReason": "STOP"}]}),
         json!(": keep-alive\n\n"),
     ] {
-        assert_eq!(
-            outcome(&body.to_string(), Shape::Generic),
-            Ok(Outcome::Unfinished),
-            "{body}"
-        );
+        assert_eq!(outcome(&body.to_string(), Shape::Generic), Ok(Outcome::Unfinished), "{body}");
     }
 }
 
@@ -67,37 +55,19 @@ fn bad_input_names_its_cause_and_quotes_nothing() {
         (r#"{"usage":null}"#, "not a provider's"),
         (r#"{"error":{}}"#, "not a provider's"),
         (r#"{"error":"CANARY"}"#, "not a provider's"),
-        (
-            r#"{"decision":"deny","error":"policy_denied","code":1}"#,
-            "not a provider's",
-        ),
+        (r#"{"decision":"deny","error":"policy_denied","code":1}"#, "not a provider's"),
         (r#"{"input_tokens":25}"#, "not a provider's"),
         ("null", "neither"),
         ("<html>CANARY</html>", "neither"),
         (r#"["CANARY"]"#, "item 1"),
-        (
-            r#"{"model":"CANARY","messages":[{"role":"user"}]}"#,
-            "a request",
-        ),
+        (r#"{"model":"CANARY","messages":[{"role":"user"}]}"#, "a request"),
         (r#"{"model":"CANARY","input":"CANARY"}"#, "a request"),
-        (
-            r#"{"object":"response","status":"queued","usage":null}"#,
-            "still queued",
-        ),
+        (r#"{"object":"response","status":"queued","usage":null}"#, "still queued"),
         (r#"{"usage":{"output_tokens":5}}"#, "lacks"),
         (r#"{"usage":"CANARY"}"#, "not an object"),
-        (
-            r#"{"input_tokens":-1,"output_tokens":1}"#,
-            "usage.input_tokens is negative",
-        ),
-        (
-            r#"{"input_tokens":1,"output_tokens":1.5}"#,
-            "usage.output_tokens is not a whole",
-        ),
-        (
-            r#"{"input_tokens":"CANARY","output_tokens":1}"#,
-            "not a number",
-        ),
+        (r#"{"input_tokens":-1,"output_tokens":1}"#, "usage.input_tokens is negative"),
+        (r#"{"input_tokens":1,"output_tokens":1.5}"#, "usage.output_tokens is not a whole"),
+        (r#"{"input_tokens":"CANARY","output_tokens":1}"#, "not a number"),
         (r#"{"input":18446744073709551616}"#, "too large"),
         (r#"{"input":1,"CANARY":1e30}"#, "too large"),
         (
@@ -107,10 +77,7 @@ fn bad_input_names_its_cause_and_quotes_nothing() {
         (r#"{"input":1,"CANARY":1,"CANARY":1}"#, "twice"),
         (r#"{"promptTokenCount":9,"prompt_token_count":1}"#, "twice"),
         (r#"{"usage":{"input":9},"us\u0061ge":{"input":1}}"#, "twice"),
-        (
-            r#"{"usage":{"input":9}} {"usage":{"input":1}}"#,
-            "more than one",
-        ),
+        (r#"{"usage":{"input":9}} {"usage":{"input":1}}"#, "more than one"),
         (r#"{"input":9} {"input":1}"#, "more than one"),
         (r#"{"usage":{"input":9},"CANARY":"CAN"#, "cut short"),
         (r#"[{"usage":{"input":9}}"#, "cut short"),
@@ -122,10 +89,7 @@ fn bad_input_names_its_cause_and_quotes_nothing() {
     for (body, cause) in rows {
         let BadResponse(message) = outcome(body, Shape::Generic).unwrap_err();
         assert!(message.contains(cause), "{cause}: {message}");
-        assert!(
-            !message.to_uppercase().replace('_', "").contains("CANARY"),
-            "{message}"
-        );
+        assert!(!message.to_uppercase().replace('_', "").contains("CANARY"), "{message}");
     }
 }
 
@@ -144,18 +108,9 @@ fn usage_of_another_api_is_refused() {
             Shape::Responses,
             json!({"input_tokens": 5, "output_tokens": 1, "input_tokens_details": {}}),
         ),
-        (
-            Shape::Responses,
-            json!({"object": "response", "status": "completed"}),
-        ),
-        (
-            Shape::Openai,
-            json!({"prompt_tokens": 5, "completion_tokens": 1}),
-        ),
-        (
-            Shape::Embeddings,
-            json!({"prompt_tokens": 5, "total_tokens": 5}),
-        ),
+        (Shape::Responses, json!({"object": "response", "status": "completed"})),
+        (Shape::Openai, json!({"prompt_tokens": 5, "completion_tokens": 1})),
+        (Shape::Embeddings, json!({"prompt_tokens": 5, "total_tokens": 5})),
         (Shape::Gemini, json!({"promptTokenCount": 5})),
     ];
     for (own, body) in &bodies {

@@ -82,11 +82,7 @@ fn framings(events: &[Value]) -> Vec<String> {
         plain.replace('\n', "\r\n"),
         plain.replace('\n', "\r"),
         plain.trim_end().to_owned(),
-        events
-            .iter()
-            .map(multi_line)
-            .collect::<String>()
-            .replace('\n', "\r\n"),
+        events.iter().map(multi_line).collect::<String>().replace('\n', "\r\n"),
         events.iter().map(|event| format!("{event}\n")).collect(),
         format!("{:#}", json!(events)),
     ]
@@ -101,10 +97,7 @@ fn every_framing_gives_the_last_cumulative_counts() {
             assert!(Receipt::read(&body).unwrap().response_id().is_some());
         }
     }
-    assert_eq!(
-        used(sse(&responses()), Shape::Responses).tier,
-        Some(Tier::Standard)
-    );
+    assert_eq!(used(sse(&responses()), Shape::Responses).tier, Some(Tier::Standard));
 }
 
 fn metered(mut body: &[u8], mut size: impl FnMut() -> usize) -> Result<Receipt, BadResponse> {
@@ -142,10 +135,7 @@ fn a_stream_cut_at_any_byte_is_never_undercharged() {
         for cut in "event:".len()..body.len() {
             let read = metered(&body.as_bytes()[..cut], || usize::MAX).unwrap();
             let read = read.outcome(shape).unwrap();
-            assert!(
-                read == Outcome::Unfinished || read == whole,
-                "{shape:?} at {cut}"
-            );
+            assert!(read == Outcome::Unfinished || read == whole, "{shape:?} at {cut}");
         }
     }
 }
@@ -155,17 +145,11 @@ fn an_error_is_free_only_before_the_model_runs() {
     let error = json!({"type": "error", "error": {"type": "overloaded_error", "message": "busy"}});
     for (shape, events) in streams() {
         let after = |n: usize| {
-            outcome(
-                &sse(&[&events[..n], &[error.clone(), json!("[DONE]")]].concat()),
-                shape,
-            )
+            outcome(&sse(&[&events[..n], &[error.clone(), json!("[DONE]")]].concat()), shape)
         };
         assert_eq!(after(0), Ok(Outcome::Unbilled));
-        let accepted = if shape == Shape::Responses {
-            Outcome::Unbilled
-        } else {
-            Outcome::Unfinished
-        };
+        let accepted =
+            if shape == Shape::Responses { Outcome::Unbilled } else { Outcome::Unfinished };
         assert_eq!(after(1), Ok(accepted));
         assert_eq!(after(2), Ok(Outcome::Unfinished), "{shape:?}");
         assert_eq!(after(events.len()), outcome(&sse(&events), shape));
@@ -180,14 +164,8 @@ fn a_failed_response_is_charged_what_it_reports() {
     };
     let after = |n: usize, usage| sse(&[&responses()[..n], &[failed(usage)]].concat());
     for nothing in [json!(null), json!({"input_tokens": 0, "output_tokens": 0})] {
-        assert_eq!(
-            outcome(&after(1, nothing.clone()), Shape::Responses),
-            Ok(Outcome::Unbilled)
-        );
-        assert_eq!(
-            outcome(&after(3, nothing), Shape::Responses),
-            Ok(Outcome::Unfinished)
-        );
+        assert_eq!(outcome(&after(1, nothing.clone()), Shape::Responses), Ok(Outcome::Unbilled));
+        assert_eq!(outcome(&after(3, nothing), Shape::Responses), Ok(Outcome::Unfinished));
     }
     assert_counts(
         after(3, json!({"input_tokens": 25, "output_tokens": 15})),
@@ -203,25 +181,13 @@ fn the_opening_breakdown_survives_a_delta() {
         "cache_creation_input_tokens": 100, "cache_creation": {"ephemeral_5m_input_tokens": 100}});
     events[4]["usage"] =
         json!({"input_tokens": 30, "output_tokens": 15, "cache_creation_input_tokens": 120});
-    let counts = [
-        (Input, 30),
-        (Output, 15),
-        (CacheWrite, 100),
-        (CacheWriteLong, 20),
-    ];
+    let counts = [(Input, 30), (Output, 15), (CacheWrite, 100), (CacheWriteLong, 20)];
     assert_counts(sse(&events), Shape::Anthropic, &counts);
-    assert_eq!(
-        used(sse(&events), Shape::Anthropic).tier,
-        Some(Tier::Priority)
-    );
+    assert_eq!(used(sse(&events), Shape::Anthropic).tier, Some(Tier::Priority));
 
     events[4]["usage"] =
         json!({"input_tokens": 0, "output_tokens": 15, "cache_creation_input_tokens": 0});
-    assert_counts(
-        sse(&events),
-        Shape::Anthropic,
-        &[(Input, 25), (Output, 15), (CacheWrite, 100)],
-    );
+    assert_counts(sse(&events), Shape::Anthropic, &[(Input, 25), (Output, 15), (CacheWrite, 100)]);
 }
 
 #[test]
@@ -236,11 +202,7 @@ fn chat_usage_is_final_only_after_the_last_output() {
         vec![text.clone(), groq],
         vec![text.clone(), moonshot],
         vec![text.clone(), stop.clone(), chunk(0, "", None, Some(15))],
-        vec![
-            chunk(0, "a", None, Some(1)),
-            chunk(0, "b", None, Some(15)),
-            stop.clone(),
-        ],
+        vec![chunk(0, "a", None, Some(1)), chunk(0, "b", None, Some(15)), stop.clone()],
     ];
     for events in finished {
         assert_counts(sse(&events), Shape::Openai, &COUNTS);
@@ -249,16 +211,10 @@ fn chat_usage_is_final_only_after_the_last_output() {
         vec![text.clone(), stop.clone(), done.clone()],
         vec![chunk(0, "", None, Some(0)), text, stop, done],
         vec![chunk(0, "a", None, Some(1)), chunk(0, "b", None, Some(2))],
-        vec![
-            chunk(1, "a", None, Some(1)),
-            chunk(0, "b", Some("stop"), Some(2)),
-        ],
+        vec![chunk(1, "a", None, Some(1)), chunk(0, "b", Some("stop"), Some(2))],
     ];
     for events in unfinished {
-        assert_eq!(
-            outcome(&sse(&events), Shape::Openai),
-            Ok(Outcome::Unfinished)
-        );
+        assert_eq!(outcome(&sse(&events), Shape::Openai), Ok(Outcome::Unfinished));
     }
 }
 
@@ -284,13 +240,7 @@ fn two_streams_in_one_file_are_refused() {
     for (shape, events) in streams() {
         let first = sse(&events);
         let both = first.clone() + &first.replace("1\"", "2\"");
-        assert!(
-            outcome(&both, shape)
-                .unwrap_err()
-                .0
-                .contains("more than one"),
-            "{shape:?}"
-        );
+        assert!(outcome(&both, shape).unwrap_err().0.contains("more than one"), "{shape:?}");
     }
 }
 

@@ -29,11 +29,7 @@ fn an_anthropic_write_of_unstated_lifetime_is_long() {
     assert_counts(&usage, Shape::Anthropic, &[(CacheWriteLong, 100)]);
     usage["cache_creation"] =
         json!({"ephemeral_5m_input_tokens": 60, "ephemeral_9h_input_tokens": 40});
-    assert_counts(
-        &usage,
-        Shape::Anthropic,
-        &[(CacheWrite, 60), (CacheWriteLong, 40)],
-    );
+    assert_counts(&usage, Shape::Anthropic, &[(CacheWrite, 60), (CacheWriteLong, 40)]);
 }
 
 #[test]
@@ -41,16 +37,9 @@ fn anthropic_says_how_it_served() {
     let usage = json!({"input_tokens": 5, "output_tokens": 9, "speed": "fast", "inference_geo": "us",
         "output_tokens_details": {"thinking_tokens": 4},
         "server_tool_use": {"web_search_requests": 2, "web_fetch_requests": 3}});
-    assert_counts(
-        &usage,
-        Shape::Anthropic,
-        &[(Input, 5), (Output, 9), (WebSearch, 2)],
-    );
+    assert_counts(&usage, Shape::Anthropic, &[(Input, 5), (Output, 9), (WebSearch, 2)]);
     let served = used(usage, Shape::Anthropic);
-    assert_eq!(
-        (served.tier, served.region),
-        (Some(Tier::Priority), Some(Region::Regional))
-    );
+    assert_eq!((served.tier, served.region), (Some(Tier::Priority), Some(Region::Regional)));
 
     let contract = json!({"input_tokens": 5, "output_tokens": 9, "service_tier": "priority"});
     let served = used(contract, Shape::Anthropic);
@@ -63,15 +52,8 @@ fn iterations_replace_the_top_level() {
         {"type": "compaction", "input_tokens": 900, "output_tokens": 50},
         {"type": "advisor_message", "model": "adviser", "input_tokens": 40, "output_tokens": 8},
         {"type": "message", "model": null, "input_tokens": 30, "output_tokens": 7}]});
-    let advice = Pass {
-        model: Some("adviser".into()),
-        ..pass([(Input, 40), (Output, 8)])
-    };
-    let expected = [
-        pass([(Input, 900), (Output, 50)]),
-        advice,
-        pass([(Input, 30), (Output, 7)]),
-    ];
+    let advice = Pass { model: Some("adviser".into()), ..pass([(Input, 40), (Output, 8)]) };
+    let expected = [pass([(Input, 900), (Output, 50)]), advice, pass([(Input, 30), (Output, 7)])];
     assert_eq!(used(&usage, Shape::Anthropic).passes, expected);
     // What the top level counts is owed even if the list leaves it out.
     usage["iterations"].as_array_mut().unwrap().pop();
@@ -80,12 +62,9 @@ fn iterations_replace_the_top_level() {
 
 #[test]
 fn a_refusal_is_free_only_before_output_and_in_a_free_category() {
-    for (category, output, free) in [
-        ("cyber", 0, true),
-        ("cyber", 5, false),
-        ("bio", 0, false),
-        ("new", 0, false),
-    ] {
+    for (category, output, free) in
+        [("cyber", 0, true), ("cyber", 5, false), ("bio", 0, false), ("new", 0, false)]
+    {
         let message = json!({"type": "message", "stop_reason": "refusal", "stop_details": {"category": category},
             "usage": {"input_tokens": 400, "output_tokens": output}});
         let read = outcome(&message.to_string(), Shape::Anthropic).unwrap();
@@ -113,11 +92,7 @@ fn chat_details_are_inside_their_counts() {
 
     let overlapping = json!({"prompt_tokens": 100, "completion_tokens": 0,
         "prompt_tokens_details": {"cached_tokens": 60, "cache_write_tokens": 70}});
-    assert_counts(
-        overlapping,
-        Shape::Openai,
-        &[(CacheWrite, 70), (CacheRead, 30)],
-    );
+    assert_counts(overlapping, Shape::Openai, &[(CacheWrite, 70), (CacheRead, 30)]);
 }
 
 #[test]
@@ -179,10 +154,7 @@ fn compatible_providers_lose_nothing_and_add_nothing() {
     ];
     for (provider, extra, counts) in rows {
         let mut usage = json!({"prompt_tokens": 100, "completion_tokens": 50, "total_tokens": 150});
-        usage
-            .as_object_mut()
-            .unwrap()
-            .extend(extra.as_object().unwrap().clone());
+        usage.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
         let expected = [pass(counts.iter().copied())];
         assert_eq!(used(usage, Shape::Openai).passes, expected, "{provider}");
     }
@@ -191,10 +163,7 @@ fn compatible_providers_lose_nothing_and_add_nothing() {
 fn response(extra: Value) -> Value {
     let mut whole = json!({"object": "response", "status": "completed", "error": null, "output": [],
         "usage": {"input_tokens": 100, "output_tokens": 50, "total_tokens": 150}});
-    whole
-        .as_object_mut()
-        .unwrap()
-        .extend(extra.as_object().unwrap().clone());
+    whole.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
     whole
 }
 
@@ -209,11 +178,7 @@ fn responses_split_cache_writes_by_lifetime() {
     assert_counts(&whole, Shape::Responses, &with(&[(CacheWriteLong, 70)]));
     whole["usage"]["input_tokens_details"]["cache_write_tokens_details"] =
         json!({"ttl_30m_tokens": 30, "ttl_12h_tokens": 40});
-    assert_counts(
-        &whole,
-        Shape::Responses,
-        &with(&[(CacheWrite, 30), (CacheWriteLong, 40)]),
-    );
+    assert_counts(&whole, Shape::Responses, &with(&[(CacheWrite, 30), (CacheWriteLong, 40)]));
 }
 
 #[test]
@@ -223,14 +188,7 @@ fn searches_come_from_tool_usage_or_else_from_the_items() {
         json!({"output": [search("search", "completed"), search("search", "completed"),
         search("open_page", "completed"), search("search", "failed"), {"type": "file_search_call"}]}),
     );
-    let counts = |web| {
-        [
-            (Input, 100),
-            (Output, 50),
-            (WebSearch, web),
-            (FileSearch, 1),
-        ]
-    };
+    let counts = |web| [(Input, 100), (Output, 50), (WebSearch, web), (FileSearch, 1)];
     assert_counts(&whole, Shape::Responses, &counts(2));
     whole["tool_usage"] =
         json!({"web_search": {"num_requests": 1}, "image_gen": {"input_tokens": 0}});
@@ -239,32 +197,19 @@ fn searches_come_from_tool_usage_or_else_from_the_items() {
 
 #[test]
 fn the_image_tool_is_a_pass_of_its_own() {
-    let mut whole = response(
-        json!({"output": [{"type": "image_generation_call", "result": "AAAA"}],
-        "tools": [{"type": "function"}, {"type": "image_generation", "model": "painter"}]}),
-    );
-    assert_eq!(
-        outcome(&whole.to_string(), Shape::Responses),
-        Ok(Outcome::Unfinished)
-    );
+    let mut whole =
+        response(json!({"output": [{"type": "image_generation_call", "result": "AAAA"}],
+        "tools": [{"type": "function"}, {"type": "image_generation", "model": "painter"}]}));
+    assert_eq!(outcome(&whole.to_string(), Shape::Responses), Ok(Outcome::Unfinished));
     whole["tool_usage"] =
         json!({"image_gen": {"input_tokens": 30, "output_tokens": 4000, "total_tokens": 4030}});
-    let image = Pass {
-        model: Some("painter".into()),
-        ..pass([(Input, 30), (ImageOutput, 4000)])
-    };
-    assert_eq!(
-        used(whole, Shape::Responses).passes,
-        [pass([(Input, 100), (Output, 50)]), image]
-    );
+    let image = Pass { model: Some("painter".into()), ..pass([(Input, 30), (ImageOutput, 4000)]) };
+    assert_eq!(used(whole, Shape::Responses).passes, [pass([(Input, 100), (Output, 50)]), image]);
 }
 
 #[test]
 fn embeddings_have_only_input() {
-    for usage in [
-        json!({"prompt_tokens": 8, "total_tokens": 8}),
-        json!({"total_tokens": 8}),
-    ] {
+    for usage in [json!({"prompt_tokens": 8, "total_tokens": 8}), json!({"total_tokens": 8})] {
         let whole = json!({"object": "list", "data": [{"embedding": [0.5, 0.25]}], "usage": usage});
         assert_counts(whole, Shape::Embeddings, &[(Input, 8)]);
     }
@@ -281,14 +226,8 @@ fn gemini_thoughts_are_output_in_either_spelling() {
     let inclusive = json!({"promptTokenCount": 264, "candidatesTokenCount": 1093, "thoughtsTokenCount": 989, "totalTokenCount": 1357});
     let unlisted =
         json!({"promptTokenCount": 264, "candidatesTokenCount": 104, "totalTokenCount": 1357});
-    for form in [
-        &rest,
-        &rest["usageMetadata"],
-        &sdk,
-        &sdk["usage_metadata"],
-        &inclusive,
-        &unlisted,
-    ] {
+    for form in [&rest, &rest["usageMetadata"], &sdk, &sdk["usage_metadata"], &inclusive, &unlisted]
+    {
         assert_counts(form, Shape::Gemini, &counts);
     }
 }
@@ -322,29 +261,16 @@ fn gemini_modalities_tools_and_searches() {
 #[test]
 fn generic_takes_counts_that_the_caller_mapped() {
     let usage = json!({"input": 5, "output": 6.0, "cache_read": 7});
-    assert_counts(
-        &usage,
-        Shape::Generic,
-        &[(Input, 5), (Output, 6), (CacheRead, 7)],
-    );
+    assert_counts(&usage, Shape::Generic, &[(Input, 5), (Output, 6), (CacheRead, 7)]);
     assert!(outcome(&usage.to_string(), Shape::Openai).is_err());
 }
 
 #[test]
 fn only_a_whole_number_at_the_top_is_an_unknown_class() {
     let usages = [
-        (
-            Shape::Anthropic,
-            json!({"input_tokens": 5, "output_tokens": 0}),
-        ),
-        (
-            Shape::Responses,
-            json!({"input_tokens": 5, "output_tokens": 0}),
-        ),
-        (
-            Shape::Openai,
-            json!({"prompt_tokens": 5, "completion_tokens": 0}),
-        ),
+        (Shape::Anthropic, json!({"input_tokens": 5, "output_tokens": 0})),
+        (Shape::Responses, json!({"input_tokens": 5, "output_tokens": 0})),
+        (Shape::Openai, json!({"prompt_tokens": 5, "completion_tokens": 0})),
         (Shape::Embeddings, json!({"prompt_tokens": 5})),
         (Shape::Gemini, json!({"promptTokenCount": 5})),
         (Shape::Generic, json!({"input": 5})),
