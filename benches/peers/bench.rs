@@ -11,7 +11,9 @@ use tempfile::TempDir;
 
 /// Both paveos load this.
 const POLICY: &str = r#"{"version": 1, "policy_id": "bench", "agents": [{"id": "default",
-  "budget": {"period": "day", "limit_usd": "1000000000"}, "models": {"allow": ["claude-sonnet-5"]}}]}"#;
+  "budget": {"period": "day", "limit_usd": "1000000000"}, "models": {"allow": ["claude-sonnet-5", "gpt-5.4"]}}]}"#;
+
+pub const SIZES: [(&str, usize); 3] = [("1 KB", 1000), ("100 KB", 100_000), ("1 MB", 1_000_000)];
 
 /// Under `target/`, because the system's temporary folder may be memory, where a sync is free.
 pub struct Home(TempDir);
@@ -54,17 +56,23 @@ pub fn resident_megabytes(pid: u64) -> Result<f64> {
     Ok(String::from_utf8(ps.stdout)?.trim().parse::<f64>()? / 1024.0)
 }
 
-/// A peer's server, which ends with the section.
+/// A server that ends with the section.
 pub struct Server(pub Child);
 
 impl Server {
-    pub fn start(command: &mut Command, is_up: impl Fn() -> bool) -> Result<Self> {
-        let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        let server =
+    /// What it prints goes to the file `output`.
+    pub fn start(command: &mut Command, output: &Path, is_up: impl Fn() -> bool) -> Result<Self> {
+        let file = fs::File::create(output)?;
+        let child = command.stdout(file.try_clone()?).stderr(file).spawn();
+        let mut server =
             Self(child.with_context(|| format!("{} is needed", command.get_program().display()))?);
         let deadline = Instant::now() + Duration::from_secs(120);
         while !is_up() {
-            ensure!(Instant::now() < deadline, "{command:?} never came up");
+            ensure!(
+                server.0.try_wait()?.is_none() && Instant::now() < deadline,
+                "{command:?} never came up:\n{}",
+                fs::read_to_string(output)?
+            );
             thread::sleep(Duration::from_millis(20));
         }
         Ok(server)
@@ -78,11 +86,16 @@ impl Drop for Server {
     }
 }
 
-pub fn python(script: &str) -> Result<Command> {
-    let mut command = Command::new(
-        std::env::var_os("PAVEO_BENCH_PYTHON").context("start this with benches/run")?,
-    );
-    command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/peers").join(script));
+/// A program in a peer's own virtual environment.
+pub fn installed(peer: &str, program: &str) -> Result<Command> {
+    let peers = std::env::var_os("PAVEO_BENCH_PEERS").context("start this with benches/run")?;
+    Ok(Command::new(Path::new(&peers).join(peer).join("bin").join(program)))
+}
+
+/// The script here that drives a peer.
+pub fn python(peer: &str) -> Result<Command> {
+    let mut command = installed(peer, "python")?;
+    command.arg(format!("{}/benches/peers/python_{peer}.py", env!("CARGO_MANIFEST_DIR")));
     Ok(command)
 }
 

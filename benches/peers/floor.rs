@@ -13,7 +13,7 @@ use tokio::net::{UnixListener, UnixStream};
 
 use crate::bench::Home;
 
-const RECORD: [u8; 750] = [b'x'; 750];
+pub const RECORD: [u8; 750] = [b'x'; 750];
 
 /// Serves on a thread until the benchmark ends, and returns the socket's path.
 pub fn start(home: &Home) -> Result<PathBuf> {

@@ -1,4 +1,4 @@
-//! One load generator for every server: connections that each ask, wait, and ask again.
+//! One load generator for every Unix socket: connections that each ask, wait, and ask again.
 //!
 //! It shares the cores with the server that it measures, so it does as little as it can.
 

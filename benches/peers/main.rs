@@ -2,8 +2,10 @@
 
 mod bench;
 mod floor;
+mod http;
 mod load;
 mod process;
+mod proxy;
 mod socket;
 mod verify;
 
@@ -11,8 +13,12 @@ use anyhow::Result;
 
 type Section = fn() -> Result<()>;
 
-const SECTIONS: &[(&str, Section)] =
-    &[("check", process::run), ("socket", socket::run), ("verify", verify::run)];
+const SECTIONS: &[(&str, Section)] = &[
+    ("check", process::run),
+    ("socket", socket::run),
+    ("verify", verify::run),
+    ("proxy", proxy::run),
+];
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).collect();

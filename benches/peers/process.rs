@@ -6,16 +6,16 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::bench::{Home, in_turns, median, python, request, time};
+use crate::bench::{Home, SIZES, in_turns, median, python, request, time};
 
 pub fn run() -> Result<()> {
     let home = Home::new()?;
     println!("  idle daemon: {:.1} MB", home.daemon_megabytes()?);
     let empty = empty_program(&home)?;
-    for (label, bytes) in [("1 KB", 1000), ("100 KB", 100_000), ("1 MB", 1_000_000)] {
+    for (label, bytes) in SIZES {
         let input = home.path("request.json");
         fs::write(&input, request(bytes).to_string())?;
-        let mut peer = python("python_paveo.py")?;
+        let mut peer = python("paveo")?;
         peer.arg("check").arg(home.path("policy.yaml")).arg(home.path("python.jsonl"));
         let mut commands = [home.paveo(&["check"]), Command::new(&empty), peer];
         let [ours, floor, theirs] = in_turns(15, |contender| {

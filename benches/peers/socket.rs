@@ -37,7 +37,9 @@ pub fn run() -> Result<()> {
         let mut redis = Command::new("redis-server");
         redis.args(["--port", "0", "--appendonly", "yes", "--appendfsync", "always", "--save", ""]);
         redis.arg("--unixsocket").arg(&theirs).arg("--dir").arg(home.path(""));
-        let _redis = Server::start(&mut redis, || UnixStream::connect(&theirs).is_ok())?;
+        let _redis = Server::start(&mut redis, &home.path("redis.out"), || {
+            UnixStream::connect(&theirs).is_ok()
+        })?;
 
         let check = format!("{}\n", json!({"op": "check", "request": request(200)}));
         let allowed: &[u8] = br#"{"decision":"allow""#;

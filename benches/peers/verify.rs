@@ -24,7 +24,7 @@ pub fn run() -> Result<()> {
         joined.sync_all()?;
         let megabytes = fs::metadata(&whole)?.len() as f64 / 1e6;
 
-        let mut commands = [home.paveo(&["verify"]), python("python_paveo.py")?];
+        let mut commands = [home.paveo(&["verify"]), python("paveo")?];
         commands[0].arg(&whole);
         commands[1].arg("verify").arg(&whole);
         let [ours, theirs] = in_turns(3, |contender| {
