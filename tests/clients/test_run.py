@@ -4,7 +4,7 @@ import json
 from decimal import Decimal
 
 import pytest
-from clients import AGENTS, SDKS
+from clients import AGENTS, CODEX, SDKS
 from genai_prices import Usage, calc_price
 from mock_provider import ANSWER, CACHED, INPUT, OUTPUT
 
@@ -78,3 +78,14 @@ def test_with_the_money_gone_a_client_says_why_and_stops(machine, client):
     # The last line is paveo's own.
     shown = done.stdout + "\n".join(done.stderr.splitlines()[:-1])
     assert "paveo grant wallet" in shown
+
+
+@pytest.mark.parametrize("place", [1, 2, 99], ids=["first", "in-exec", "last"])
+def test_codex_keeps_its_provider_and_the_users_own_overrides(machine, place):
+    command = machine.install(CODEX)
+    command[place:place] = ["-c", 'model="gpt-5.5"', "-c", 'web_search="disabled"']
+    done = machine.run("paveo", "run", "--budget", "2", "--", *command)
+
+    assert done.returncode == 0
+    assert [call.model for call in machine.mock.calls] == ["gpt-5.5"]
+    assert len(machine.records("settle")) == 1
