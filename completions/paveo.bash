@@ -570,7 +570,7 @@ _paveo() {
                     return 0
                     ;;
                 --starter)
-                    COMPREPLY=($(compgen -W "default team" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "default team support" -- "${cur}"))
                     return 0
                     ;;
                 *)

@@ -131,7 +131,8 @@ complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subc
 complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l starter -d 'The commented policy to write' -r -f -a "default\t''
-team\t''"
+team\t''
+support\t''"
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l force -d 'Replace a policy that is already there'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l json -d 'Print JSON'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -s h -l help -d 'Print help'

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::input;
 use super::output::{self, Print};
 use crate::home::Home;
-use crate::protocol::{Admitted, Betas, Message, Op};
+use crate::protocol::{Betas, Message, Op, Passed};
 use crate::providers::Shape;
 
 const FIELDS: &[&str] = &[
@@ -24,7 +24,7 @@ const FIELDS: &[&str] = &[
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Reads the provider's request body, as it would be sent, from standard input."
+    after_help = "Reads the provider's request body, as it would be sent, from standard input; or a tool call, as {\"tool\": NAME, \"arguments\": {...}}."
 )]
 pub struct Args {
     #[command(flatten)]
@@ -105,10 +105,11 @@ pub fn run(home: &Home, args: Args) -> Result<ExitCode> {
         ttl,
         wait,
         fit: fit.then_some(true),
+        cwd: std::env::current_dir().ok().and_then(|cwd| cwd.into_os_string().into_string().ok()),
         ..call.message(Op::Check, input::request(&text)?)
     };
     let answer = output::ask(home, &message)?;
-    if let Ok(Admitted { would_deny: Some(refusal), .. }) = answer.read() {
+    if let Ok(Passed { would_deny: Some(refusal), .. }) = answer.read() {
         output::warn(&format!("shadow mode let this pass: {}", refusal.message));
     }
     print.reply(&answer)

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::engine::{Engine, Order, Reader};
-use crate::protocol::{Refusal, Reply};
+use crate::protocol::{Passed, Refusal, Reply};
 
 /// Boxed, since a channel allocates room for 32 at a time and each connection has one.
 pub type AnswerTo = UnboundedSender<Box<Answer>>;
@@ -97,11 +97,17 @@ impl Outbox {
         self.0.iter()
     }
 
-    /// If the batch was lost, that is everyone's answer; but a daemon can always be shut down.
+    /// If the batch was lost, that is everyone's answer; but a daemon can always be shut down,
+    /// and a policy may let tool calls fail open.
     pub fn send(self, lost: Option<&Refusal>, warnings: &Arc<[String]>) {
         for (job, reply) in self.0 {
-            let lost = lost.filter(|_| !matches!(job.order, Ok(Order::Shutdown)));
-            let reply = lost.map_or(reply, |refusal| refusal.clone().into());
+            let reply = match (lost, &job.order, reply) {
+                (None, _, reply) | (_, Ok(Order::Shutdown), reply) => reply,
+                (_, Ok(Order::Tool(check)), Reply::Pass(passed)) if check.fails_open => {
+                    Reply::Pass(Passed { seq: None, ..passed })
+                }
+                (Some(refusal), ..) => refusal.clone().into(),
+            };
             // A client that has gone is owed nothing. Its hold, if it got one, expires.
             let _ = job.answer_to.clone().send(Box::new(Answer {
                 job,

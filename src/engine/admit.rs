@@ -6,10 +6,10 @@ use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::Engine;
-use super::assess::{denied, unknown};
+use super::assess::{Assessed, denied, unknown};
 use super::fit::{Cost, Plan};
 use super::order::Check;
-use super::record::{Decision, Record, ReservationId};
+use super::record::{Action, Decision, Record, ReservationId};
 use crate::ledger::{Bucket, Name, Standing, Who};
 use crate::money::Usd;
 use crate::prices::stem;
@@ -38,13 +38,16 @@ impl Engine {
             Some(seq) => Ok(Verdict::Again(seq)),
             None => self.afford(&check.who, cost, &mut patience),
         });
+        let (who, Assessed { action, would_deny, .. }) = (&check.who, &check.assessed);
         let answer = match planned {
             Ok(Verdict::Wait) => return None,
             Ok(Verdict::Again(seq)) => Ok(seq),
-            Ok(Verdict::Hold(cost, plan)) => {
-                self.note_shadow(check).and_then(|()| self.hold(check, cost, &plan))
-            }
-            Err(refusal) => self.note_shadow(check).and_then(|()| self.refuse(check, refusal)),
+            Ok(Verdict::Hold(cost, plan)) => self
+                .note_shadow(who, action, would_deny.as_ref())
+                .and_then(|()| self.hold(check, cost, &plan)),
+            Err(refusal) => self
+                .note_shadow(who, action, would_deny.as_ref())
+                .and_then(|()| Err(self.refuse(who, action, refusal))),
         };
         Some(answer.map_or_else(Reply::from, |seq| Reply::Allow(self.admitted(check, seq))))
     }
@@ -62,16 +65,17 @@ impl Engine {
         Reply::Estimate(estimate)
     }
 
+    pub(super) fn is_running(&self) -> Result<(), Refusal> {
+        if !self.journal.state().stopped {
+            return Ok(());
+        }
+        let message = "paveo has been told to stop every call".into();
+        Err(denied("stopped", "paveo.stop", message, "`paveo resume` lifts that."))
+    }
+
     fn permitted<'c>(&self, check: &'c Check) -> Result<&'c Cost, Refusal> {
         let state = self.journal.state();
-        if state.stopped {
-            return Err(denied(
-                "stopped",
-                "paveo.stop",
-                "paveo has been told to stop every call".into(),
-                "`paveo resume` lifts that.",
-            ));
-        }
+        self.is_running()?;
         self.runs_are_open(&check.who)?;
         let cost = check.assessed.cost.as_ref().map_err(Clone::clone)?;
         let is_called = |suspended: &&Name| cost.models.iter().any(|m| stem(m) == stem(suspended));
@@ -144,24 +148,23 @@ impl Engine {
         }
     }
 
-    fn note_shadow(&mut self, check: &Check) -> Result<(), Refusal> {
-        let Some(refusal) = &check.assessed.would_deny else {
-            return Ok(());
-        };
-        self.journal
-            .write(Record::refusal(
-                Decision::WouldDeny,
-                &check.who,
-                &check.assessed.action,
-                refusal,
-            ))
-            .map(drop)
+    pub(super) fn note_shadow(
+        &mut self,
+        who: &Who,
+        action: &Action,
+        would_deny: Option<&Refusal>,
+    ) -> Result<(), Refusal> {
+        let record = would_deny.map(|why| Record::refusal(Decision::WouldDeny, who, action, why));
+        record.map_or(Ok(()), |record| self.journal.write(record).map(drop))
     }
 
-    fn refuse(&mut self, check: &Check, mut refusal: Refusal) -> Result<u64, Refusal> {
-        let record = Record::refusal(Decision::Deny, &check.who, &check.assessed.action, &refusal);
-        refusal.seq = Some(self.journal.write(record)?);
-        Err(refusal)
+    /// Records a refusal, and returns what to tell the caller.
+    pub(super) fn refuse(&mut self, who: &Who, action: &Action, mut refusal: Refusal) -> Refusal {
+        match self.journal.write(Record::refusal(Decision::Deny, who, action, &refusal)) {
+            Ok(seq) => refusal.seq = Some(seq),
+            Err(unrecorded) => return unrecorded,
+        }
+        refusal
     }
 
     fn hold(&mut self, check: &Check, cost: &Cost, plan: &Plan) -> Result<u64, Refusal> {

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::fit::Cost;
 use super::order::{self, Message, required};
 use super::recall::Recall;
-use super::record::{Action, UNDECLARED};
+use super::record::Action;
 use crate::money::Usd;
 use crate::policy::{Agent, Policy};
 use crate::prices::{Model, Quote, Unpriced, stem};
@@ -17,6 +17,7 @@ use crate::protocol::{Betas, Certainty, ErrorKind, Estimate, EstimateLine, Refus
 use crate::providers::{
     self, Bound, Context, Malformed, Recalled, Region, Request, Shape, Tier, Unreadable,
 };
+use crate::rules::UNDECLARED;
 use crate::text::nearest;
 
 /// Lets a request be priced for an agent that the policy does not have.
@@ -64,46 +65,13 @@ impl<'a> Call<'a> {
     /// Fails only for input that is no call at all. A refusal of the call is inside.
     pub fn assess(&self) -> Result<Assessed, Refusal> {
         let mut would_deny = None;
-        let (action, cost) = if self.is_tool_call()? {
-            let refusal = denied(
-                "tool_not_allowed",
-                UNDECLARED,
-                "this version of paveo refuses every tool call".into(),
-                "Check model calls only.",
-            );
-            (Action::Tool { name: UNDECLARED.into() }, self.known_agent().and(Err(refusal)))
-        } else {
-            let name = &*self.model_name()?;
-            (Action::Llm { model: self.on_record(name).into() }, self.cost(name, &mut would_deny))
-        };
+        let name = &*self.model_name()?;
+        let action = Action::Llm { model: self.on_record(name).into() };
+        let cost = self.cost(name, &mut would_deny);
         match cost {
             Err(refusal) if refusal.error == ErrorKind::ConfigError => Err(refusal),
             cost => Ok(Assessed { action, would_deny, cost }),
         }
-    }
-
-    fn is_tool_call(&self) -> Result<bool, Refusal> {
-        Ok(self.request.root().get("tool")?.is_some() && self.request.model()?.is_none())
-    }
-
-    fn known_agent(&self) -> Result<(), Refusal> {
-        let (id, agents) = (self.agent_id, &self.policy.agents);
-        if agents.contains_key(id) {
-            return Ok(());
-        }
-        let remedy = match nearest(id, agents.keys().map(|id| id.as_str())) {
-            Some(near) => format!("Did you mean `{near}`?"),
-            None => {
-                "Name one of the policy's agents with --agent, or add this one under `agents:`."
-                    .into()
-            }
-        };
-        Err(denied(
-            "agent_unknown",
-            format!("agent.{id}"),
-            format!("the policy has no agent `{id}`"),
-            remedy,
-        ))
     }
 
     /// Under its provider's name, where the caller gives one and there is a price for that.
@@ -161,7 +129,7 @@ impl<'a> Call<'a> {
             }
             verdict => verdict,
         };
-        self.known_agent()?;
+        agent_in(self.policy, self.agent_id)?;
         rule(self.model_rule(name))?;
         let (shape, mut bound, recalled) = self.bound(name)?;
         bound
@@ -358,6 +326,20 @@ pub fn estimate_with(
         prices_version: policy.prices.table().version().into(),
         fits: None,
         refusal: None,
+    })
+}
+
+pub fn agent_in<'p>(policy: &'p Policy, id: &str) -> Result<&'p Agent, Refusal> {
+    policy.agents.get(id).ok_or_else(|| {
+        let remedy = match nearest(id, policy.agents.keys().map(|id| id.as_str())) {
+            Some(near) => format!("Did you mean `{near}`?"),
+            None => {
+                "Name one of the policy's agents with --agent, or add this one under `agents:`."
+                    .into()
+            }
+        };
+        let message = format!("the policy has no agent `{id}`");
+        denied("agent_unknown", format!("agent.{id}"), message, remedy)
     })
 }
 

@@ -15,7 +15,7 @@ use crate::ledger::Account;
 use crate::policy::Audit;
 use crate::protocol::Refusal;
 
-/// A snapshot costs about this many records for each hold or balance in it.
+/// A snapshot costs about this many records for each hold, balance or mark in it.
 const RECORDS_PER_ENTRY_SAVED: u64 = 8;
 
 #[derive(Debug, thiserror::Error)]
@@ -124,7 +124,8 @@ impl Journal {
             let ledger = &self.state.ledger;
             let balances: usize = ledger.accounts().iter().map(Account::balance_count).sum();
             if self.log.head().seq - self.saved
-                >= (ledger.holds().len() + balances) as u64 * RECORDS_PER_ENTRY_SAVED
+                >= (ledger.holds().len() + balances + self.state.memory.size()) as u64
+                    * RECORDS_PER_ENTRY_SAVED
             {
                 self.save();
             }

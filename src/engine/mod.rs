@@ -20,6 +20,7 @@ mod secret;
 mod settle;
 mod snapshot;
 mod state;
+mod tools;
 mod verify;
 
 use std::cmp::Reverse;
@@ -176,6 +177,7 @@ impl Engine {
     pub fn execute(&mut self, order: &Order) -> Reply {
         let reply = match order {
             Order::Check(check) => Ok(self.admit_now(check)),
+            Order::Tool(check) => self.admit_tool(check),
             Order::Price(check, estimate) => Ok(self.foresee(check, estimate.clone())),
             Order::Settle(id, receipt) => self.settle(*id, receipt),
             Order::Release(id) => self.release(*id),

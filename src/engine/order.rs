@@ -12,11 +12,13 @@ use super::assess::{Assessed, Call, estimate_with};
 use super::recall::Recall;
 use super::record::ReservationId;
 use super::secret::Secret;
+use super::tools::ToolCheck;
 use crate::ledger::{Bucket, LONGEST_NAME_BYTES, Name, Who};
 use crate::money::Usd;
 use crate::policy::Policy;
 use crate::protocol::{self, Betas, Estimate, Fitted, LONGEST_SECONDS, Op, Refusal, Reply};
 use crate::providers::{self, Fit, Receipt, Request, Shape};
+use crate::rules::ToolCall;
 
 /// Longer than the hour that a provider lets one call run.
 const DEFAULT_TTL: Duration = Duration::from_secs(3900);
@@ -26,6 +28,7 @@ pub type Message<'a> = protocol::Message<'a, Request<'a>>;
 
 pub enum Order {
     Check(Box<Check>),
+    Tool(Box<ToolCheck>),
     Price(Box<Check>, Box<Estimate>),
     Settle(ReservationId, Box<Receipt>),
     Release(ReservationId),
@@ -110,7 +113,18 @@ impl Reader {
 
     fn order(&self, message: &Message, line: &[u8]) -> Result<Order, Refusal> {
         Ok(match message.op {
-            Op::Check => Order::Check(self.check(message, line)?),
+            Op::Check => match tool_call(message)? {
+                Some(call) => {
+                    let policy = self.policy.as_ref().map_err(Clone::clone)?;
+                    Order::Tool(Box::new(ToolCheck::new(
+                        policy,
+                        &self.secret,
+                        who(message)?,
+                        &call,
+                    )))
+                }
+                None => Order::Check(self.check(message, line)?),
+            },
             Op::Price => {
                 let check = self.check(message, line)?;
                 let estimate = estimate_with(&*self.policy.clone()?, line, Some(&self.recall))?;
@@ -166,6 +180,15 @@ impl Reader {
             echo: message.fit == Some(true) && message.echo != Some(false),
         }))
     }
+}
+
+/// `None` if the request is for a model.
+fn tool_call<'a>(message: &'a Message) -> Result<Option<ToolCall<'a>>, Refusal> {
+    let request = required(message.request.as_ref(), "request")?;
+    if request.root().get("tool")?.is_none() || request.model()?.is_some() {
+        return Ok(None);
+    }
+    Ok(Some(ToolCall::read(request.root(), message.cwd.as_deref())?))
 }
 
 /// The request as it was spelt, for the few checks that need it so.

@@ -14,9 +14,7 @@ use crate::ledger::{Enacted, Name, Who, Window};
 use crate::money::Usd;
 use crate::protocol::{Certainty, Fitted, Refusal};
 use crate::providers::{Class, Shape};
-
-/// Stands on record for a name that only the request knows, and so is payload.
-pub const UNDECLARED: &str = "<undeclared>";
+use crate::rules::Mark;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -143,6 +141,8 @@ pub struct Record {
     pub recalled_tokens: Option<u64>,
     /// The allowances for fees that no response reports, which are charged on top of its usage.
     pub unmetered_usd: Option<Usd>,
+    /// What the rules remember of a tool call.
+    pub marks: Option<Vec<Mark>>,
     /// What an earlier closing of the same hold charged.
     pub replaces_usd: Option<Usd>,
     pub suspends: Option<Name>,
@@ -211,6 +211,7 @@ impl Record {
         entry.optional("granted_usd", &self.granted_usd);
         entry.optional("kept", &self.kept);
         entry.optional("limit_usd", &self.limit_usd);
+        entry.optional("marks", &self.marks);
         entry.optional("policy", &self.policy);
         entry.field("policy_hash", &policy.map(|policy| &policy.hash));
         entry.field("policy_id", &policy.map(|policy| &policy.id));

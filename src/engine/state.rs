@@ -12,6 +12,7 @@ use crate::ledger::{Bucket, Hold, Ledger, Name};
 use crate::money::Usd;
 use crate::protocol::{Certainty, Fitted};
 use crate::providers::Shape;
+use crate::rules::Memory;
 
 /// What it takes to settle a hold, or to give its answer again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +46,7 @@ pub struct State {
     pub history_starts: Option<Timestamp>,
     /// The open holds that were given a key.
     pub retries: HashMap<CompactString, u64>,
+    pub memory: Memory,
 }
 
 /// A line of the log, read as one of our records if it is one.
@@ -69,12 +71,16 @@ impl State {
     fn try_apply(&mut self, seq: u64, record: &Record) -> Option<()> {
         self.clock = record.ts;
         self.obey(record);
+        self.memory.forget_until(record.ts);
         match record.decision {
             Decision::Allow if record.reservation_id.is_some() => {
                 self.ledger.hold(seq, hold_in(record).filter(|hold| hold.ticket.id.seq == seq)?);
                 self.retries.extend(record.retry_digest.clone().map(|digest| (digest, seq)));
             }
-            Decision::Allow | Decision::Deny | Decision::WouldDeny => {}
+            Decision::Allow => {
+                self.memory.remember(record.marks.as_deref().unwrap_or_default(), seq, record.ts)
+            }
+            Decision::Deny | Decision::WouldDeny => {}
             Decision::Settle | Decision::Release | Decision::Expire => {
                 let (hold, who, cost, replaces) = record.closing()?;
                 let closed = self.ledger.close(hold, &who, cost, replaces);
@@ -94,6 +100,10 @@ impl State {
             }
             Decision::Repair if record.reason.as_deref() == Some(repaired::DAMAGED_LOG) => {
                 self.history_starts = Some(record.ts);
+            }
+            // Times from a wrong clock would count against a rate until the right one got there.
+            Decision::Repair if record.reason.as_deref() == Some(repaired::CLOCK) => {
+                self.memory.forget_until(Timestamp::MAX);
             }
             Decision::Repair | Decision::Stop | Decision::Resume => {}
         }

@@ -6,9 +6,11 @@ use wildmatch::WildMatch;
 
 use super::cursor::{At, Fields};
 use super::read::TOKENS;
+use super::tools;
 use crate::money::Usd;
 use crate::prices::Prices;
 use crate::providers::ALLOWANCES;
+use crate::rules::Tools;
 
 pub const KEYS: &[&str] = &[
     "id",
@@ -34,6 +36,7 @@ pub struct Agent {
     pub accept_betas: Vec<WildMatch>,
     pub accept_parameters: Vec<WildMatch>,
     pub allowances: BTreeMap<String, Usd>,
+    pub tools: Tools,
 }
 
 impl Agent {
@@ -42,11 +45,7 @@ impl Agent {
         let accept = fields.fields("accept", &["betas", "parameters"]);
         let allowances = fields.fields("allowances", ALLOWANCES);
         let allowances = allowances.iter().flat_map(Fields::entries);
-        if let Some(tools) =
-            fields.get("tools").filter(|tools| tools.fields(&["allow", "deny"]).is_some())
-        {
-            tools.warn("is not enforced by this version of paveo, which refuses every tool call");
-        }
+
         let mode = fields
             .get("mode")
             .and_then(|mode| mode.choice(&[("enforce", false), ("shadow", true)]));
@@ -61,6 +60,7 @@ impl Agent {
             allowances: allowances
                 .filter_map(|entry| Some((entry.key.into(), entry.value.usd()?)))
                 .collect(),
+            tools: fields.get("tools").and_then(tools::read).unwrap_or_default(),
         };
         if let Some(models) = &models {
             agent.lint_models(models, prices);

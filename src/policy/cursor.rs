@@ -113,6 +113,10 @@ impl<'a> At<'a> {
         })
     }
 
+    pub fn is_empty_list(&self) -> bool {
+        matches!(self.node, Node::List(items) if items.is_empty())
+    }
+
     pub fn list(&self) -> Vec<Self> {
         let Node::List(items) = self.node else {
             return self.refuse("must be a list, such as [a, b]").unwrap_or_default();

@@ -6,6 +6,7 @@ mod document;
 mod finding;
 mod read;
 pub mod starters;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -38,6 +39,8 @@ pub struct Policy {
     /// The table, with the declared prices laid over it.
     pub prices: Prices,
     pub assumed_max_output_tokens: Option<u64>,
+    /// A tool call that the rules admit may leave even if it cannot be recorded.
+    pub fail_open: bool,
     pub audit: Audit,
 }
 

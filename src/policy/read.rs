@@ -56,6 +56,10 @@ pub fn policy(root: &At, table: &Arc<Table>) -> Option<Policy> {
         &top.get("prices").map(|at| declared(at, table)).unwrap_or_default(),
     );
     let (agents, budgets) = agents_and_budgets(&top, &prices);
+    let defaults = top.fields("defaults", &["decision", "fail_open", "assumed_max_output_tokens"]);
+    if let Some(decision) = defaults.as_ref().and_then(|defaults| defaults.get("decision")) {
+        decision.choice(&[("deny", ())]);
+    }
     Some(Policy {
         id: top.get("policy_id").and_then(At::text).unwrap_or("unnamed").into(),
         hash: hash(root)?,
@@ -63,7 +67,8 @@ pub fn policy(root: &At, table: &Arc<Table>) -> Option<Policy> {
         budgets,
         agents,
         prices,
-        assumed_max_output_tokens: defaults(&top),
+        assumed_max_output_tokens: defaults.as_ref().and_then(assumed_output),
+        fail_open: defaults.as_ref().and_then(fail_open).unwrap_or_default(),
         audit: audit(&top).unwrap_or_default(),
     })
 }
@@ -88,12 +93,16 @@ fn timezone(at: &At) -> Option<TimeZone> {
     })
 }
 
-/// Returns the output cap to assume.
-fn defaults(top: &Fields) -> Option<u64> {
-    let defaults =
-        top.fields("defaults", &["decision", "fail_open", "assumed_max_output_tokens"])?;
-    defaults.get("decision").and_then(|decision| decision.choice(&[("deny", ())]));
-    defaults.get("fail_open").and_then(At::flag);
+fn fail_open(defaults: &Fields) -> Option<bool> {
+    let at = defaults.get("fail_open")?;
+    let is_on = at.flag()?;
+    if is_on {
+        at.warn("is true, so a tool call can leave with no record if the log cannot be written");
+    }
+    Some(is_on)
+}
+
+fn assumed_output(defaults: &Fields) -> Option<u64> {
     let assumed = defaults.get("assumed_max_output_tokens")?;
     assumed.warn("caps nothing, so a call without a cap of its own can pass a ceiling; leave it out to hold the model's maximum");
     assumed.count(1..=u64::MAX)
@@ -141,9 +150,7 @@ fn declared(at: &At, table: &Table) -> BTreeMap<String, Declared> {
 
 fn agents_and_budgets(top: &Fields, prices: &Prices) -> (BTreeMap<Name, Agent>, Vec<Budget>) {
     let listed = top.require("agents").map(At::list).unwrap_or_default();
-    if let Some(at) =
-        top.get("agents").filter(|at| matches!(at.node, Node::List(none) if none.is_empty()))
-    {
+    if let Some(at) = top.get("agents").filter(|at| at.is_empty_list()) {
         at.error("is empty, so nothing could be admitted; add `- id: default`");
     }
     let (mut agents, mut own, mut callers) = (BTreeMap::new(), Vec::new(), Vec::new());
@@ -198,7 +205,7 @@ fn wide_budget(at: &At, agents: &BTreeMap<Name, Agent>, ids: &mut HashSet<Name>)
         id => at.refuse(format_args!("is `{id}`, like another budget's; give each its own")),
     });
     let covered = fields.get("agents").map(|list| {
-        if matches!(list.node, Node::List(none) if none.is_empty()) {
+        if list.is_empty_list() {
             list.error("is empty, so the budget covers nothing; leave it out to cover every agent");
         }
         let known = |at: &At| match at.text()? {

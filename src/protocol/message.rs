@@ -42,6 +42,8 @@ pub struct Message<'a, Body = &'a RawValue> {
     pub principal: Option<Text>,
     pub session: Option<Text>,
     pub run: Option<Text>,
+    /// Where a tool call's relative paths start, if it does not say.
+    pub cwd: Option<String>,
     pub provider: Option<Text>,
     pub shape: Option<Text>,
     pub model: Option<Text>,
@@ -136,6 +138,7 @@ impl Message<'_> {
             session: None,
             shape: None,
             run: None,
+            cwd: None,
             provider: None,
             echo: None,
             attach: None,

@@ -13,6 +13,8 @@ use crate::money::Usd;
 #[serde(tag = "decision", rename_all = "lowercase")]
 pub enum Reply {
     Allow(Admitted),
+    #[serde(rename = "allow")]
+    Pass(Passed),
     Deny(Refusal),
     Settle(Closed),
     Release(Closed),
@@ -81,6 +83,15 @@ pub struct Admitted {
     pub would_deny: Option<Refusal>,
     /// The body to send, when fitting was asked for.
     pub request: Option<Box<RawValue>>,
+}
+
+/// A tool call that may leave.
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Passed {
+    /// `None` if `fail_open` let it leave with no record.
+    pub seq: Option<u64>,
+    pub would_deny: Option<Refusal>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

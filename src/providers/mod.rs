@@ -2,14 +2,13 @@
 
 mod bound;
 mod error;
-mod json;
 mod request;
 mod response;
 mod usage;
 
+pub use crate::json::{Json, Malformed};
 pub use bound::*;
 pub use error::error_body;
-pub use json::{Json, Malformed};
 pub use request::{
     ALLOWANCES, Context, Fit, Request, Unreadable, ask_for_stream_usage, fit, is_unmetered,
     model_id,

@@ -27,6 +27,8 @@ mod rules;
 mod run;
 mod schema;
 mod service;
+mod tool_oracle;
+mod tools;
 mod traffic;
 mod verify;
 mod waiting;

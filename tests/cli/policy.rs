@@ -129,7 +129,7 @@ fn python_paveos_json_loads_in_any_layout_with_one_hash() {
             "budget": {"period": "session", "limit_usd": "5.00"},
             "models": {"allow": ["own"], "deny": []},
             "tools": {"deny": ["close"], "allow": [
-                {"name": "find", "constraints": {"sku": {"matches": "\\ud\\d+"}}},
+                {"name": "find", "constraints": {"sku": {"matches": "\\\\ud83d\\\\ude00"}}},
                 {"name": "ship", "requires": {"tool": "find", "same": ["sku"]}},
             ]},
         }],

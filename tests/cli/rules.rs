@@ -91,13 +91,3 @@ fn an_assumed_cap_is_on_record_and_passing_it_suspends_nothing() {
     assert_eq!(home.settle(&id, &used(80)).json()["cost_usd"], "0.8");
     assert_eq!(home.check(&[], &costing(70)).json()["bound"], "hard");
 }
-
-#[test]
-fn every_tool_call_is_refused_and_recorded() {
-    let home = with_agent("tools: {allow: [{name: lookup}]}");
-    let call = json!({"tool": "lookup", "arguments": {"id": 1}});
-    home.check(&[], &call).refuses(1, "tool call");
-    let record = home.last_record();
-    assert_eq!(record["action"]["kind"], "tool");
-    assert_eq!(record["decision"], "deny");
-}

@@ -34,7 +34,17 @@ agents:
     regional: true
     accept: {betas: ['files-*'], parameters: [mine]}
     allowances: {web_search: 1}
-    tools: {}
+    tools:
+      deny: [erase]
+      allow:
+        - name: refund
+          constraints:
+            a: {max: 2.5, min: '1', in: [x], equals: x, matches: x+, not_matches: [y]}
+          other_arguments: allow
+          requires: {tool: find, same: [a]}
+          rate: {calls: 2, seconds: 60}
+          repeat: {seconds: 60, same: [a]}
+        - {name: find}
 prices:
   own: {input_per_mtok: 1, output_per_mtok: 2, cached_input_per_mtok: 0.1, max_input_tokens: 9, max_output_tokens: 9}
 audit: {sync: true, segment_bytes: 4096}
@@ -123,7 +133,7 @@ fn its_keys_and_choices_are_the_readers() {
     let policy = yaml(EVERY_KEY);
     for (at, schema) in places(&policy, String::new(), &SCHEMA) {
         let value = policy.pointer(&at).unwrap();
-        if value.is_object() && !at.ends_with("/tools") {
+        if value.is_object() {
             let properties = schema["properties"].as_object();
             let keys = properties.map(|keys| keys.keys().cloned().collect());
             let stranger = edited(&policy, &at, |map| map[STRANGER] = 1.into());
@@ -131,7 +141,9 @@ fn its_keys_and_choices_are_the_readers() {
             assert!(!VALIDATOR.is_valid(&stranger), "{at}");
             for (key, property) in properties.into_iter().flatten() {
                 assert!(property["description"].is_string(), "{at}/{key}");
-                let is_sampled = value.get(key).is_some() || at.ends_with("/allowances");
+                let is_sampled = value.get(key).is_some()
+                    || at.ends_with("/allowances")
+                    || at.ends_with("/allow/1");
                 assert!(is_sampled, "EVERY_KEY lacks {at}/{key}");
             }
         } else if let Some(choices) = schema["enum"].as_array() {
@@ -178,7 +190,9 @@ fn it_agrees_with_the_reader_on_any_one_change() {
             let (fault, is_valid) = (fault(&changed), VALIDATOR.is_valid(&changed));
             // Only the reader knows which names exist.
             let names_nothing = |fault: &str| {
-                fault.contains("no agent here") || fault.contains("time zone database")
+                ["no agent here", "time zone database", "is never met"]
+                    .iter()
+                    .any(|cause| fault.contains(cause))
             };
             if !fault.as_deref().is_some_and(names_nothing) {
                 let value = changed.pointer(&at).unwrap();

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::rule::{Dialect, Groups, Rule, groups};
 use super::{Reader, Request, chat, gemini, zero_is_a_cap};
-use crate::providers::json::Key;
+use crate::json::Key;
 use crate::providers::{Json, Malformed, Shape};
 
 /// How to rewrite a request.

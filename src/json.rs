@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Number;
 
 /// Input that cannot be read. The sentence names a cause and a position, never a value.
@@ -14,7 +14,7 @@ pub struct Malformed(pub String);
 
 impl Malformed {
     /// Only for syntax errors: serde's other messages quote the value that they met.
-    pub(super) fn syntax(error: &serde_json::Error) -> Self {
+    pub(crate) fn syntax(error: &serde_json::Error) -> Self {
         let text = error.to_string();
         let place = format!("line {} column {}", error.line(), error.column());
         Self(if error.is_eof() {
@@ -93,7 +93,7 @@ impl<'a> Json<'a> {
     }
 
     /// Its length in UTF-8 with no layout and no escapes.
-    pub(super) fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         match self {
             Self::Null | Self::Bool(true) => 4,
             Self::Bool(false) => 5,
@@ -120,9 +120,27 @@ fn digits(number: &Number) -> u64 {
     }
 }
 
+/// With an object's members sorted, so that equal values are spelt alike.
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(flag) => flag.serialize(serializer),
+            Self::Number(number) => number.serialize(serializer),
+            Self::String(text) => text.serialize(serializer),
+            Self::Array(items) => items.serialize(serializer),
+            Self::Object(_) => {
+                let mut members: Vec<_> = self.members().collect();
+                members.sort_by_key(|(key, _)| *key);
+                serializer.collect_map(members)
+            }
+        }
+    }
+}
+
 /// `Cow`'s own `Deserialize` never borrows.
 #[derive(Deserialize)]
-pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
+pub(crate) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 impl<'de> Deserialize<'de> for Json<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -1,0 +1,74 @@
+//! The decision on a tool call.
+
+use super::Engine;
+use super::assess::{agent_in, denied};
+use super::record::{Action, Decision, Record};
+use super::secret::Secret;
+use crate::ledger::{Name, Who};
+use crate::policy::Policy;
+use crate::protocol::{Passed, Refusal, Reply};
+use crate::rules::{Conditions, ToolCall, UNDECLARED, Violation};
+
+/// A tool call, judged as far as it can be without state.
+pub struct ToolCheck {
+    who: Who,
+    action: Action,
+    verdict: Result<Conditions, Refusal>,
+    shadow: bool,
+    /// It may leave even if it cannot be recorded.
+    pub fails_open: bool,
+}
+
+impl ToolCheck {
+    pub(super) fn new(policy: &Policy, secret: &Secret, who: Who, call: &ToolCall) -> Self {
+        let session = [Some(&who.agent), who.principal.as_ref(), who.session.as_ref()];
+        let session = session.map(|name| name.map_or("", Name::as_str));
+        let digest = |text: &str| secret.digest(session.into_iter().chain([text]));
+        let (name, shadow, verdict) = match agent_in(policy, &who.agent) {
+            Ok(agent) => (
+                agent.tools.on_record(call.tool),
+                agent.shadow,
+                agent.tools.judge(call, &digest).map_err(Refusal::from),
+            ),
+            Err(unknown) => (UNDECLARED.into(), false, Err(unknown)),
+        };
+        let fails_open = policy.fail_open && !verdict.as_ref().is_ok_and(Conditions::is_counted);
+        Self { action: Action::Tool { name }, who, verdict, shadow, fails_open }
+    }
+}
+
+impl Engine {
+    pub(super) fn admit_tool(&mut self, check: &ToolCheck) -> Result<Reply, Refusal> {
+        let ToolCheck { who, action, .. } = check;
+        if let Err(refusal) = self.is_running() {
+            return Err(self.refuse(who, action, refusal));
+        }
+        let verdict = check.verdict.as_ref().map_err(Clone::clone).and_then(|conditions| {
+            self.journal.state().memory.judge(conditions, self.journal.now())?;
+            Ok(conditions.marks.clone())
+        });
+        // A call that only shadow mode admits is not remembered, so that later calls are judged
+        // as they would be under enforcement.
+        let (marks, would_deny) = match verdict {
+            Ok(marks) => (Some(marks).filter(|marks| !marks.is_empty()), None),
+            Err(refusal) if check.shadow => (None, Some(refusal)),
+            Err(refusal) => return Err(self.refuse(who, action, refusal)),
+        };
+        let allow =
+            Record { action: Some(action.clone()), marks, ..Record::about(Decision::Allow, who) };
+        let written = self
+            .note_shadow(who, action, would_deny.as_ref())
+            .and_then(|()| self.journal.write(allow));
+        let seq = if check.fails_open { written.ok() } else { Some(written?) };
+        Ok(Reply::Pass(Passed { seq, would_deny }))
+    }
+}
+
+impl From<Violation> for Refusal {
+    fn from(Violation { reason, rule, message, remedy, advice }: Violation) -> Self {
+        let for_model = format!("The operator's policy refused this call: {message}. {advice}");
+        let mut refusal = denied(reason, rule, message, remedy);
+        refusal.for_model = for_model;
+        refusal
+    }
+}
