@@ -28,6 +28,9 @@ _paveo() {
             paveo,init)
                 cmd="paveo__subcmd__init"
                 ;;
+            paveo,mcp)
+                cmd="paveo__subcmd__mcp"
+                ;;
             paveo,policy)
                 cmd="paveo__subcmd__policy"
                 ;;
@@ -81,6 +84,9 @@ _paveo() {
                 ;;
             paveo__subcmd__help,init)
                 cmd="paveo__subcmd__help__subcmd__init"
+                ;;
+            paveo__subcmd__help,mcp)
+                cmd="paveo__subcmd__help__subcmd__mcp"
                 ;;
             paveo__subcmd__help,policy)
                 cmd="paveo__subcmd__help__subcmd__policy"
@@ -173,7 +179,7 @@ _paveo() {
 
     case "${cmd}" in
         paveo)
-            opts="-h -V --home --help --version check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help"
+            opts="-h -V --home --help --version check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -279,7 +285,7 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__help)
-            opts="check settle release run proxy price status verify policy init stop resume grant serve service shutdown repair help"
+            opts="check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -335,6 +341,20 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__help__subcmd__init)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        paveo__subcmd__help__subcmd__mcp)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -571,6 +591,36 @@ _paveo() {
                     ;;
                 --starter)
                     COMPREPLY=($(compgen -W "default team support" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        paveo__subcmd__mcp)
+            opts="-h --home --agent --principal --session --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --home)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --principal)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 *)

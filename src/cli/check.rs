@@ -105,7 +105,7 @@ pub fn run(home: &Home, args: Args) -> Result<ExitCode> {
         ttl,
         wait,
         fit: fit.then_some(true),
-        cwd: std::env::current_dir().ok().and_then(|cwd| cwd.into_os_string().into_string().ok()),
+        cwd: input::cwd(),
         ..call.message(Op::Check, input::request(&text)?)
     };
     let answer = output::ask(home, &message)?;

@@ -42,3 +42,8 @@ pub fn request(text: &str) -> Result<&RawValue, Refusal> {
     }
     Ok(request)
 }
+
+/// Where a tool call's relative paths start.
+pub fn cwd() -> Option<String> {
+    std::env::current_dir().ok()?.into_os_string().into_string().ok()
+}

@@ -5,6 +5,7 @@ mod control;
 mod init;
 mod input;
 mod lint;
+mod mcp;
 mod output;
 mod price;
 mod price_rates;
@@ -57,6 +58,8 @@ enum Command {
     Run(run::Args),
     /// Serve a loopback proxy that checks and settles each model call
     Proxy(proxy::Args),
+    /// Relay an MCP server on stdio, checking each tool call
+    Mcp(mcp::Args),
     /// Show a model's rates or a request's worst case, or update the price table
     Price(price::Args),
     /// Show budgets, open holds, and the policy and prices in force
@@ -115,6 +118,7 @@ impl Command {
             Self::Release(args) => settle::release(home, args),
             Self::Run(args) => run::run(home, args),
             Self::Proxy(args) => proxy::run(home, args),
+            Self::Mcp(args) => mcp::run(home, args),
             Self::Price(args) => price::run(home, args),
             Self::Status(args) => status::run(home, args),
             Self::Verify(args) => verify::run(home, args),
@@ -137,7 +141,7 @@ impl Command {
             | Self::Settle(settle::Args { print, .. })
             | Self::Release(settle::ReleaseArgs { print, .. }) => print.field.is_none(),
             Self::Serve(args) => args.on_demand,
-            Self::Run(_) => false,
+            Self::Run(_) | Self::Mcp(_) => false,
             _ => std::env::args_os().any(|word| word == "--json"),
         }
     }

@@ -1,14 +1,14 @@
-use std::ffi::OsString;
-use std::io::ErrorKind;
-use std::os::unix::process::ExitStatusExt;
+use std::ffi::{OsStr, OsString};
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
 use super::output;
 use super::proxy::Calls;
+use crate::doors::child::{Child, exit_like};
 use crate::doors::proxy::Token;
-use crate::doors::run::{Child, Run, Summary, die_of};
+use crate::doors::run::{Run, Summary};
 use crate::home::Home;
 use crate::money::Usd;
 use crate::protocol::RunEnded;
@@ -37,13 +37,8 @@ pub fn run(home: &Home, Args { budget, calls, words }: Args) -> Result<ExitCode>
         let mut child = match Child::spawn(&mut run.command) {
             Ok(child) => child,
             Err(why) => {
-                output::tell(&format!("{} cannot be started: {why}", words[0].display()));
                 let _ = run.end(None).await;
-                return Ok(ExitCode::from(if why.kind() == ErrorKind::NotFound {
-                    127
-                } else {
-                    126
-                }));
+                return Ok(not_started(&words[0], &why));
             }
         };
         process::allow_many_connections();
@@ -52,11 +47,14 @@ pub fn run(home: &Home, Args { budget, calls, words }: Args) -> Result<ExitCode>
             Ok(summary) => output::tell(&describe(&summary)),
             Err(refusal) => output::warn(&format!("the run's cost is not known: {refusal}")),
         }
-        status.signal().inspect(|signal| die_of(*signal));
-        Ok(ExitCode::from(
-            status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()) as u8,
-        ))
+        Ok(exit_like(status))
     })
+}
+
+/// With a shell's exit codes.
+pub fn not_started(program: &OsStr, why: &io::Error) -> ExitCode {
+    output::tell(&format!("{} cannot be started: {why}", program.display()));
+    ExitCode::from(if why.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
 }
 
 fn describe(Summary { ended, refused }: &Summary) -> String {

@@ -3,6 +3,8 @@
 //! A door decides nothing and owns no state, so every rule works through each of them, and
 //! providers' keys and traffic stay out of the daemon.
 
+pub mod child;
+pub mod mcp;
 pub mod proxy;
 pub mod run;
 

@@ -13,6 +13,7 @@ mod harness;
 mod holds;
 mod http;
 mod input;
+mod mcp;
 mod model;
 mod policy;
 mod price_oracle;

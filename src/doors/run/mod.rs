@@ -1,6 +1,5 @@
 //! A command under a private proxy and a budget of its own.
 
-mod child;
 mod codex;
 mod environment;
 
@@ -13,8 +12,7 @@ use std::time::Duration;
 use anyhow::Result;
 use compact_str::CompactString;
 
-pub use child::{Child, die_of};
-
+use super::child::Child;
 use super::proxy::{Caller, Proxy, Settings};
 use crate::client::Link;
 use crate::home::Home;

@@ -5,7 +5,7 @@
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use rustix::process::{
     Pid, Resource, Rlimit, Signal, WaitOptions, getpid, getsid, kill_process, setrlimit, waitpid,
@@ -73,9 +73,13 @@ impl Child {
     }
 }
 
-/// Ends this process as the command's signal did, so that a shell sees the same death.
-pub fn die_of(signal: i32) {
+/// The command's own exit code. If a signal ended it, the same one ends this process.
+pub fn exit_like(status: ExitStatus) -> ExitCode {
+    let Some(signal) = status.signal() else {
+        return ExitCode::from(status.code().unwrap_or_default() as u8);
+    };
     // The command's core file is the one worth keeping.
     let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     let _ = signal_hook::low_level::emulate_default_handler(signal);
+    ExitCode::from(128 + signal as u8)
 }
