@@ -19,8 +19,14 @@ _paveo() {
             paveo,check)
                 cmd="paveo__subcmd__check"
                 ;;
+            paveo,doctor)
+                cmd="paveo__subcmd__doctor"
+                ;;
             paveo,grant)
                 cmd="paveo__subcmd__grant"
+                ;;
+            paveo,guard)
+                cmd="paveo__subcmd__guard"
                 ;;
             paveo,help)
                 cmd="paveo__subcmd__help"
@@ -76,8 +82,14 @@ _paveo() {
             paveo__subcmd__help,check)
                 cmd="paveo__subcmd__help__subcmd__check"
                 ;;
+            paveo__subcmd__help,doctor)
+                cmd="paveo__subcmd__help__subcmd__doctor"
+                ;;
             paveo__subcmd__help,grant)
                 cmd="paveo__subcmd__help__subcmd__grant"
+                ;;
+            paveo__subcmd__help,guard)
+                cmd="paveo__subcmd__help__subcmd__guard"
                 ;;
             paveo__subcmd__help,help)
                 cmd="paveo__subcmd__help__subcmd__help"
@@ -179,7 +191,7 @@ _paveo() {
 
     case "${cmd}" in
         paveo)
-            opts="-h -V --home --help --version check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help"
+            opts="-h -V --home --help --version check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -258,6 +270,24 @@ _paveo() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        paveo__subcmd__doctor)
+            opts="-h --home --json --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --home)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         paveo__subcmd__grant)
             opts="-h --home --principal --session --all --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -284,8 +314,30 @@ _paveo() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        paveo__subcmd__guard)
+            opts="-h --home --agent --help claude-code codex cursor gemini-cli"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --home)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         paveo__subcmd__help)
-            opts="check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help"
+            opts="check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -312,7 +364,35 @@ _paveo() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        paveo__subcmd__help__subcmd__doctor)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         paveo__subcmd__help__subcmd__grant)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        paveo__subcmd__help__subcmd__guard)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -579,13 +659,17 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__init)
-            opts="-h --home --starter --force --json --help"
+            opts="-h --home --user --agent --undo --starter --force --json --help claude-code codex cursor gemini-cli"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --home)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

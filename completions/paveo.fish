@@ -33,11 +33,13 @@ complete -c paveo -n "__fish_paveo_needs_command" -f -a "release" -d 'Give back 
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "run" -d 'Run a command with a hard ceiling on what its model calls may spend'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "proxy" -d 'Serve a loopback proxy that checks and settles each model call'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "mcp" -d 'Relay an MCP server on stdio, checking each tool call'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "guard" -d 'Check a coding agent\'s tool call, as its hook'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "price" -d 'Show a model\'s rates or a request\'s worst case, or update the price table'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "status" -d 'Show budgets, open holds, and the policy and prices in force'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "verify" -d 'Check the log\'s chain, and that no admission passed a ceiling'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "policy" -d 'Work with policy files'
-complete -c paveo -n "__fish_paveo_needs_command" -f -a "init" -d 'Write a policy to start from'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "init" -d 'Write a policy to start from, or install a coding agent\'s hook'
+complete -c paveo -n "__fish_paveo_needs_command" -f -a "doctor" -d 'Check the home, the daemon, the policy, the prices and each hook'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "stop" -d 'Refuse every call until `resume`'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "resume" -d 'Lift `stop`, and every model\'s suspension'
 complete -c paveo -n "__fish_paveo_needs_command" -f -a "grant" -d 'Top up a budget for its current period'
@@ -96,6 +98,9 @@ complete -c paveo -n "__fish_paveo_using_subcommand mcp" -l agent -d 'The policy
 complete -c paveo -n "__fish_paveo_using_subcommand mcp" -l principal -d 'The user or customer that the calls are made for' -r
 complete -c paveo -n "__fish_paveo_using_subcommand mcp" -l session -d 'The session whose earlier calls the rules remember [default: a new one]' -r
 complete -c paveo -n "__fish_paveo_using_subcommand mcp" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand guard" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand guard" -l agent -d 'The policy\'s agent to ask as [default: AGENT]' -r
+complete -c paveo -n "__fish_paveo_using_subcommand guard" -s h -l help -d 'Print help'
 complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
 complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l principal -d 'The user or customer that it is made for' -r
@@ -136,12 +141,18 @@ complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subc
 complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subcommand_from help" -f -a "lint" -d 'Report every error and warning in a policy'
 complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand init" -l agent -d 'The policy\'s agent that the hook asks as [default: AGENT]' -r
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l starter -d 'The commented policy to write' -r -f -a "default\t''
 team\t''
 support\t''"
+complete -c paveo -n "__fish_paveo_using_subcommand init" -l user -d 'Use the user\'s settings, which cover every project'
+complete -c paveo -n "__fish_paveo_using_subcommand init" -l undo -d 'Take the hook out again'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l force -d 'Replace a policy that is already there'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l json -d 'Print JSON'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand doctor" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand doctor" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand doctor" -s h -l help -d 'Print help'
 complete -c paveo -n "__fish_paveo_using_subcommand stop" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand stop" -l json -d 'Print JSON'
 complete -c paveo -n "__fish_paveo_using_subcommand stop" -s h -l help -d 'Print help'
@@ -190,23 +201,25 @@ complete -c paveo -n "__fish_paveo_using_subcommand shutdown" -s h -l help -d 'P
 complete -c paveo -n "__fish_paveo_using_subcommand repair" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand repair" -l json -d 'Print JSON'
 complete -c paveo -n "__fish_paveo_using_subcommand repair" -s h -l help -d 'Print help'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "check" -d 'Ask whether a request may be sent, and hold its worst-case cost'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "settle" -d 'Charge a hold with what its response used'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "release" -d 'Give back a hold whose request never left'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "run" -d 'Run a command with a hard ceiling on what its model calls may spend'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "proxy" -d 'Serve a loopback proxy that checks and settles each model call'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "mcp" -d 'Relay an MCP server on stdio, checking each tool call'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "price" -d 'Show a model\'s rates or a request\'s worst case, or update the price table'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "status" -d 'Show budgets, open holds, and the policy and prices in force'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "verify" -d 'Check the log\'s chain, and that no admission passed a ceiling'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "policy" -d 'Work with policy files'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "init" -d 'Write a policy to start from'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "stop" -d 'Refuse every call until `resume`'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "resume" -d 'Lift `stop`, and every model\'s suspension'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "grant" -d 'Top up a budget for its current period'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "serve" -d 'Run the daemon in the foreground'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "service" -d 'Have systemd or launchd keep the daemon running'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "shutdown" -d 'Stop the daemon'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "repair" -d 'Open a new chain after damage to the log, or re-base it after a wrong clock'
-complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp price status verify policy init stop resume grant serve service shutdown repair help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "check" -d 'Ask whether a request may be sent, and hold its worst-case cost'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "settle" -d 'Charge a hold with what its response used'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "release" -d 'Give back a hold whose request never left'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "run" -d 'Run a command with a hard ceiling on what its model calls may spend'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "proxy" -d 'Serve a loopback proxy that checks and settles each model call'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "mcp" -d 'Relay an MCP server on stdio, checking each tool call'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "guard" -d 'Check a coding agent\'s tool call, as its hook'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "price" -d 'Show a model\'s rates or a request\'s worst case, or update the price table'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "status" -d 'Show budgets, open holds, and the policy and prices in force'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "verify" -d 'Check the log\'s chain, and that no admission passed a ceiling'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "policy" -d 'Work with policy files'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "init" -d 'Write a policy to start from, or install a coding agent\'s hook'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "doctor" -d 'Check the home, the daemon, the policy, the prices and each hook'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "stop" -d 'Refuse every call until `resume`'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "resume" -d 'Lift `stop`, and every model\'s suspension'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "grant" -d 'Top up a budget for its current period'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "serve" -d 'Run the daemon in the foreground'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "service" -d 'Have systemd or launchd keep the daemon running'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "shutdown" -d 'Stop the daemon'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "repair" -d 'Open a new chain after damage to the log, or re-base it after a wrong clock'
+complete -c paveo -n "__fish_paveo_using_subcommand help; and not __fish_seen_subcommand_from check settle release run proxy mcp guard price status verify policy init doctor stop resume grant serve service shutdown repair help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c paveo -n "__fish_paveo_using_subcommand help; and __fish_seen_subcommand_from policy" -f -a "lint" -d 'Report every error and warning in a policy'

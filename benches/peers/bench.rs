@@ -20,10 +20,15 @@ pub struct Home(TempDir);
 
 impl Home {
     pub fn new() -> Result<Self> {
-        let home = Self(TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?);
+        let home = Self::built_in()?;
         fs::write(home.path("policy.yaml"), POLICY)?;
         home.status()?;
         Ok(home)
+    }
+
+    /// With no policy file, and no daemon yet.
+    pub fn built_in() -> Result<Self> {
+        Ok(Self(TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -2,6 +2,7 @@
 
 mod bench;
 mod floor;
+mod guard;
 mod http;
 mod load;
 mod process;
@@ -15,6 +16,7 @@ type Section = fn() -> Result<()>;
 
 const SECTIONS: &[(&str, Section)] = &[
     ("check", process::run),
+    ("guard", guard::run),
     ("socket", socket::run),
     ("verify", verify::run),
     ("proxy", proxy::run),

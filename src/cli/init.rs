@@ -5,6 +5,7 @@ use anyhow::{Context, Result, bail};
 use clap::builder::PossibleValuesParser;
 use serde_json::json;
 
+use super::init_hook;
 use super::output::Format;
 use crate::audit::replace_file;
 use crate::home::Home;
@@ -12,17 +13,22 @@ use crate::policy::starters;
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    hook: init_hook::Args,
     /// The commented policy to write
-    #[arg(long, default_value = "default", value_parser = PossibleValuesParser::new(starters::ALL.iter().map(|(name, _)| name)))]
+    #[arg(long, conflicts_with = "host", default_value = "default", value_parser = PossibleValuesParser::new(starters::ALL.iter().map(|(name, _)| name)))]
     starter: String,
     /// Replace a policy that is already there
-    #[arg(long)]
+    #[arg(long, conflicts_with = "host")]
     force: bool,
     #[command(flatten)]
     format: Format,
 }
 
-pub fn run(home: &Home, Args { starter, force, format }: Args) -> Result<ExitCode> {
+pub fn run(home: &Home, Args { hook, starter, force, format }: Args) -> Result<ExitCode> {
+    if let Some(host) = hook.host {
+        return init_hook::run(home, host, hook, format);
+    }
     let path = home.policy();
     let (_, text) = starters::ALL
         .iter()

@@ -2,7 +2,10 @@
 
 mod check;
 mod control;
+mod doctor;
+mod guard;
 mod init;
+mod init_hook;
 mod input;
 mod lint;
 mod mcp;
@@ -60,6 +63,8 @@ enum Command {
     Proxy(proxy::Args),
     /// Relay an MCP server on stdio, checking each tool call
     Mcp(mcp::Args),
+    /// Check a coding agent's tool call, as its hook
+    Guard(guard::Args),
     /// Show a model's rates or a request's worst case, or update the price table
     Price(price::Args),
     /// Show budgets, open holds, and the policy and prices in force
@@ -69,8 +74,10 @@ enum Command {
     /// Work with policy files
     #[command(subcommand)]
     Policy(lint::Command),
-    /// Write a policy to start from
+    /// Write a policy to start from, or install a coding agent's hook
     Init(init::Args),
+    /// Check the home, the daemon, the policy, the prices and each hook
+    Doctor(output::Format),
     /// Refuse every call until `resume`
     Stop(output::Format),
     /// Lift `stop`, and every model's suspension
@@ -119,11 +126,13 @@ impl Command {
             Self::Run(args) => run::run(home, args),
             Self::Proxy(args) => proxy::run(home, args),
             Self::Mcp(args) => mcp::run(home, args),
+            Self::Guard(args) => guard::run(home, args),
             Self::Price(args) => price::run(home, args),
             Self::Status(args) => status::run(home, args),
             Self::Verify(args) => verify::run(home, args),
             Self::Policy(command) => lint::run(home, command),
             Self::Init(args) => init::run(home, args),
+            Self::Doctor(format) => doctor::run(home, format),
             Self::Stop(format) => control::switch(home, Op::Stop, format),
             Self::Resume(format) => control::switch(home, Op::Resume, format),
             Self::Grant(args) => control::grant(home, args),

@@ -4,6 +4,7 @@
 //! providers' keys and traffic stay out of the daemon.
 
 pub mod child;
+pub mod hook;
 pub mod mcp;
 pub mod proxy;
 pub mod run;
