@@ -200,3 +200,15 @@ fn a_command_named_for_an_agent_is_that_agent_and_codex_gets_a_provider() {
         "any user can read a command line"
     );
 }
+
+#[test]
+fn an_older_base_url_variable_names_the_upstream_that_gets_the_key() {
+    let (home, provider) = (Home::with_budget("1"), Provider::answering(200, used(1)));
+    let mut command = Door::command(&home, NOWHERE, &["run", "--"]);
+    // Were the variable ignored, the call would end at this web proxy and not at OpenAI.
+    command.env_remove("OPENAI_BASE_URL").env("HTTPS_PROXY", NOWHERE);
+    let door = Door::run(command.env("OPENAI_API_BASE", provider.url()));
+    assert_eq!(door.variables["OPENAI_API_BASE"], door.variables["OPENAI_BASE_URL"]);
+    door.chat(&costing(1)).has_status(200);
+    assert_eq!(provider.requests().len(), 1);
+}

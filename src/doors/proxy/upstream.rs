@@ -25,6 +25,8 @@ pub struct Provider {
     pub name: &'static str,
     pub shape: Shape,
     pub url_variable: &'static str,
+    /// Older names for it, which LangChain and LiteLLM read.
+    pub older_url_variables: &'static [&'static str],
     pub url: &'static str,
     pub key_variables: &'static [&'static str],
 }
@@ -33,6 +35,7 @@ pub const OPENAI: Provider = Provider {
     name: "openai",
     shape: Shape::Openai,
     url_variable: "OPENAI_BASE_URL",
+    older_url_variables: &["OPENAI_API_BASE"],
     url: "https://api.openai.com/v1",
     key_variables: &["OPENAI_API_KEY", "CODEX_API_KEY"],
 };
@@ -42,6 +45,7 @@ pub const PROVIDERS: [Provider; 3] = [
         name: "anthropic",
         shape: Shape::Anthropic,
         url_variable: "ANTHROPIC_BASE_URL",
+        older_url_variables: &["ANTHROPIC_API_BASE", "ANTHROPIC_API_URL"],
         url: "https://api.anthropic.com",
         key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
     },
@@ -50,6 +54,7 @@ pub const PROVIDERS: [Provider; 3] = [
         name: "gemini",
         shape: Shape::Gemini,
         url_variable: "GOOGLE_GEMINI_BASE_URL",
+        older_url_variables: &[],
         url: "https://generativelanguage.googleapis.com",
         key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     },
@@ -73,8 +78,12 @@ pub struct Upstream {
 impl Provider {
     /// The upstream that the environment names, or else the provider's own.
     pub fn upstream(&self, home: &Home) -> Result<Upstream> {
-        match std::env::var(self.url_variable).ok().filter(|url| !url.trim().is_empty()) {
-            Some(url) => Upstream::new(&url, self.shape, home).context(self.url_variable),
+        let named =
+            [&self.url_variable].into_iter().chain(self.older_url_variables).find_map(|&name| {
+                std::env::var(name).ok().filter(|url| !url.trim().is_empty()).map(|url| (name, url))
+            });
+        match named {
+            Some((variable, url)) => Upstream::new(&url, self.shape, home).context(variable),
             None => Upstream::new(self.url, self.shape, home),
         }
     }

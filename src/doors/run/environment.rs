@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsString;
 
-use crate::doors::proxy::{Caller, OPENAI, PROVIDERS, Proxy, Settings};
+use crate::doors::proxy::{Caller, PROVIDERS, Proxy, Settings};
 use crate::home::Home;
 
 type Variables = Vec<(&'static str, OsString)>;
@@ -27,17 +27,11 @@ pub fn keep_keys(settings: &mut Settings) -> Variables {
 }
 
 pub fn variables(home: &Home, proxy: &Proxy) -> Variables {
-    let mut variables: Variables = PROVIDERS
-        .iter()
-        .map(|provider| (provider.url_variable, proxy.base_url(provider.name).into()))
-        .collect();
-    // LangChain and LiteLLM read these older names first.
-    for (older, name) in [
-        ("OPENAI_API_BASE", OPENAI.name),
-        ("ANTHROPIC_API_BASE", "anthropic"),
-        ("ANTHROPIC_API_URL", "anthropic"),
-    ] {
-        variables.extend(env::var_os(older).map(|_| (older, proxy.base_url(name).into())));
+    let mut variables = Variables::new();
+    for provider in &PROVIDERS {
+        let older = provider.older_url_variables.iter().filter(|name| env::var_os(name).is_some());
+        let names = older.chain([&provider.url_variable]);
+        variables.extend(names.map(|&name| (name, proxy.base_url(provider.name).into())));
     }
     let Caller { agent, principal, session, run } = &proxy.settings().caller;
     for (variable, id) in [
