@@ -8,11 +8,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use bytes::Bytes;
 use foldhash::HashMap;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, BufWriter};
 use tokio::net::UnixStream;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 
 use super::{Answer, Client, PATIENCE, no_answer};
 use crate::home::Home;
@@ -20,11 +21,18 @@ use crate::protocol::{Admitted, LARGEST_MESSAGE_BYTES, Message, Op, Refusal};
 
 type Asked = Result<Answer, Refusal>;
 
+/// A message in pieces, so that a large request need not be copied.
+type Line = [Bytes; 3];
+
+/// Room for a whole batch, so that it takes one system call each way.
+const BUFFER_BYTES: usize = 64 << 10;
+
 #[derive(Clone)]
 pub struct Link(Arc<Shared>);
 
 struct Shared {
-    lines: mpsc::UnboundedSender<Vec<u8>>,
+    lines: mpsc::UnboundedSender<Line>,
+    written: Notify,
     next_id: AtomicU64,
     listeners: Mutex<HashMap<u64, oneshot::Sender<Asked>>>,
 }
@@ -35,6 +43,7 @@ impl Link {
         let (lines, outgoing) = mpsc::unbounded_channel();
         let link = Self(Arc::new(Shared {
             lines,
+            written: Notify::new(),
             next_id: AtomicU64::new(0),
             listeners: Mutex::default(),
         }));
@@ -44,13 +53,22 @@ impl Link {
 
     /// Sends at once. Fails only if no answer came. Dropping a check's future withdraws the call.
     pub fn ask(&self, message: Message) -> impl Future<Output = Asked> + use<> {
+        self.ask_sharing(message, &Bytes::new())
+    }
+
+    /// The same, without copying a request that lies within `source`.
+    pub fn ask_sharing(
+        &self,
+        message: Message,
+        source: &Bytes,
+    ) -> impl Future<Output = Asked> + use<> {
         let (id, (listener, answer)) =
             (self.0.next_id.fetch_add(1, Ordering::Relaxed), oneshot::channel());
         let patience = PATIENCE + message.wait.map_or(Duration::ZERO, Duration::from_secs_f64);
         let pending =
             Pending { link: self.clone(), id, answer, withdraws: message.op == Op::Check };
-        let line = Message { id: Some(&label(id)), ..message }.to_line();
-        if line.len() > LARGEST_MESSAGE_BYTES {
+        let line = line(Message { id: Some(&label(id)), ..message }, source);
+        if line.iter().map(Bytes::len).sum::<usize>() > LARGEST_MESSAGE_BYTES {
             let _ = listener.send(Err(Message::too_large()));
         } else {
             self.listeners().insert(id, listener);
@@ -59,11 +77,17 @@ impl Link {
         pending.answer(patience)
     }
 
+    /// Waits until the link has next written all that it has. Work on the link's thread holds a
+    /// message up before then, and overlaps with the daemon's after. Never ends if nothing is sent.
+    pub async fn written(&self) {
+        self.0.written.notified().await;
+    }
+
     fn listeners(&self) -> MutexGuard<'_, HashMap<u64, oneshot::Sender<Asked>>> {
         self.0.listeners.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn carry(self, home: Home, mut outgoing: mpsc::UnboundedReceiver<Vec<u8>>) {
+    async fn carry(self, home: Home, mut outgoing: mpsc::UnboundedReceiver<Line>) {
         while let Some(first) = outgoing.recv().await {
             let Err(refusal) = self.converse(home.clone(), first, &mut outgoing).await;
             // Nothing that is reported as unanswered may reach the next daemon.
@@ -77,8 +101,8 @@ impl Link {
     async fn converse(
         &self,
         home: Home,
-        first: Vec<u8>,
-        outgoing: &mut mpsc::UnboundedReceiver<Vec<u8>>,
+        first: Line,
+        outgoing: &mut mpsc::UnboundedReceiver<Line>,
     ) -> Result<std::convert::Infallible, Refusal> {
         let connected = tokio::task::spawn_blocking(move || Client::connect(&home, PATIENCE)).await;
         let stream = connected.map_err(|why| no_answer(why.into()))??.stream.into_inner();
@@ -88,17 +112,21 @@ impl Link {
             .map_err(no_answer)?;
         let (incoming, writer) = stream.split();
         let write = async {
-            let (mut writer, mut lines) = (BufWriter::new(writer), vec![first]);
+            let (mut writer, mut lines) =
+                (BufWriter::with_capacity(BUFFER_BYTES, writer), vec![first]);
             loop {
-                for line in lines.drain(..) {
-                    writer.write_all(&line).await?;
+                for piece in lines.drain(..).flatten() {
+                    writer.write_all(&piece).await?;
                 }
                 writer.flush().await?;
+                if outgoing.is_empty() {
+                    self.0.written.notify_waiters();
+                }
                 outgoing.recv_many(&mut lines, usize::MAX).await;
             }
         };
         let read = async {
-            let mut lines = BufReader::new(incoming).lines();
+            let mut lines = BufReader::with_capacity(BUFFER_BYTES, incoming).lines();
             while let Some(line) = lines.next_line().await? {
                 self.deliver(Answer::parse(line)?);
             }
@@ -123,12 +151,31 @@ impl Link {
     /// A hold that nobody heard of is for a call that will never leave.
     fn undo(&self, unheard: Asked) {
         if let Ok(Admitted { reservation_id, .. }) = unheard.and_then(|answer| answer.read()) {
-            let _ = self.0.lines.send(
-                Message { reservation_id: Some(reservation_id), ..Message::new(Op::Release) }
-                    .to_line(),
-            );
+            self.tell(Message {
+                reservation_id: Some(reservation_id),
+                ..Message::new(Op::Release)
+            });
         }
     }
+
+    fn tell(&self, message: Message) {
+        let _ = self.0.lines.send(line(message, &Bytes::new()));
+    }
+}
+
+fn line(message: Message, source: &Bytes) -> Line {
+    let shared = message.request.map(|request| request.get().as_bytes()).filter(|request| {
+        source.as_ptr_range().contains(&request.as_ptr())
+            && memchr::memchr2(b'\n', b'\r', request).is_none()
+    });
+    let Some(request) = shared else {
+        return [message.to_line().into(), Bytes::new(), Bytes::new()];
+    };
+    const END: &[u8] = b"}\n";
+    let mut start = Message { request: None, ..message }.to_line();
+    start.truncate(start.len() - END.len());
+    start.extend_from_slice(br#","request":"#);
+    [start.into(), source.slice_ref(request), END.into()]
 }
 
 fn label(id: u64) -> Box<RawValue> {
@@ -161,9 +208,7 @@ impl Drop for Pending {
         match self.answer.try_recv() {
             Ok(unheard) => self.link.undo(unheard),
             Err(_) => {
-                drop(self.link.0.lines.send(
-                    Message { id: Some(&label(self.id)), ..Message::new(Op::Cancel) }.to_line(),
-                ))
+                self.link.tell(Message { id: Some(&label(self.id)), ..Message::new(Op::Cancel) })
             }
         }
     }

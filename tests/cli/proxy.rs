@@ -216,3 +216,24 @@ fn a_compressed_request_is_judged_by_what_it_unpacks_to_and_fitted_like_any() {
     assert_eq!((seen.json(), &*response.headers["x-paveo-output-cap"]), (costing(2000), "2000"));
     assert!(!seen.headers.contains_key("content-encoding"));
 }
+
+#[test]
+fn a_large_request_arrives_whole_in_any_layout_and_a_broken_one_is_never_checked() {
+    let (home, provider) = (Home::with_budget("1"), Provider::answering(200, used(1)));
+    let door = Door::proxy(&home, &provider.url(), &[]);
+    let url = door.url("/chat/completions");
+    let mut request = costing(1);
+    request["messages"][0]["content"] = "é \"quoted\"\n".repeat(40_000).into();
+    let (compact, pretty) = (request.to_string(), format!("{request:#}"));
+    for body in
+        [format!(" {compact}\n"), pretty.replace('\n', "\r\n"), format!("\u{feff}{compact}")]
+    {
+        post(&url, &[], &body).has_status(200);
+        assert!(provider.requests().pop().unwrap().body == body.as_bytes());
+    }
+    for body in [&format!(r#"{compact},"agent":"other""#), &compact[..100], ""] {
+        post(&url, &[], body).has_status(400);
+    }
+    eventually(|| home.balance() == ["0.03", "0"]);
+    assert_eq!(provider.requests().len(), 3);
+}

@@ -9,7 +9,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::harness::{Home, costing, eventually, race, used};
-use crate::http::{Call, Door, Provider};
+use crate::http::{Call, Door, Provider, post};
 
 const TEXT: &str =
     ": a comment\n\ndata: {\"choices\":[{\"index\":0,\"delta\":{\"content\":\"hé 😀\"}}]}\n\n";
@@ -207,4 +207,79 @@ fn a_waiter_that_hangs_up_leaves_the_queue_and_one_that_tires_may_retry() {
     home.run(&["release", &open]).exits(0);
     assert_eq!(home.balance(), ["0", "0"]);
     assert!(provider.requests().is_empty());
+}
+
+#[test]
+fn every_shape_costs_the_same_plain_and_streamed() {
+    let anthropic = json!({"usage": {"input_tokens": 25, "output_tokens": 15}});
+    let chat =
+        json!({"choices": [], "usage": {"prompt_tokens": 25, "completion_tokens": 15, "cost": 0}});
+    let gemini = json!({
+        "candidates": [{"finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": 25, "candidatesTokenCount": 5, "thoughtsTokenCount": 10},
+    });
+    let responses =
+        json!({"object": "response", "status": "completed", "usage": anthropic["usage"]});
+    let messages = vec![
+        json!({"type": "message_start", "message": {"usage": {"input_tokens": 25, "output_tokens": 1}}}),
+        json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 15}}),
+        json!({"type": "message_stop"}),
+    ];
+    let completed = json!({"type": "response.completed", "response": responses});
+    for (path, request, plain, events) in [
+        (
+            "/v1/messages",
+            json!({"model": "flat", "max_tokens": 50, "messages": []}),
+            anthropic,
+            messages,
+        ),
+        ("/chat/completions", costing(50), chat.clone(), vec![chat]),
+        (
+            "/responses",
+            json!({"model": "flat", "max_output_tokens": 50, "input": "hi"}),
+            responses,
+            vec![completed],
+        ),
+        (
+            "/v1beta/models/flat:streamGenerateContent",
+            json!({"contents": [], "generationConfig": {"maxOutputTokens": 50}}),
+            gemini.clone(),
+            vec![gemini],
+        ),
+    ] {
+        let home = Home::with_budget("100000");
+        let provider = Provider::new(move |request, wire| {
+            if !request.first_line.contains("?alt=sse") {
+                return wire.answer(200, "", plain.to_string());
+            }
+            wire.start_stream("");
+            events.iter().for_each(|event| wire.chunk(format!("data: {event}\n\n")));
+            if path == "/chat/completions" {
+                wire.chunk(DONE);
+            }
+            wire.chunk("");
+        });
+        for (query, spent) in [("", "0.15"), ("?alt=sse", "0.3")] {
+            let door = Door::proxy(&home, &provider.url(), &[]);
+            post(&(door.url(path) + query), &[], &request).has_status(200);
+            door.signal(Signal::TERM);
+            door.finish().exits(0);
+            assert_eq!(home.balance(), [spent, "0"], "{path}{query}");
+        }
+    }
+}
+
+#[test]
+fn a_settled_turn_tightens_the_hold_of_the_next() {
+    let usage = json!({"usage": {"prompt_tokens": 20_000, "completion_tokens": 1}});
+    let (home, provider) = (Home::with_budget("100"), Provider::answering(200, usage));
+    let door = Door::proxy(&home, &provider.url(), &[]);
+    let mut turns = vec![json!({"role": "user", "content": "word ".repeat(20_000)})];
+    for _ in 0..2 {
+        door.chat(&json!({"model": "gpt-5.4", "max_completion_tokens": 9, "messages": turns}))
+            .has_status(200);
+        turns.extend(["assistant", "user"].map(|role| json!({"role": role, "content": "more"})));
+    }
+
+    assert_eq!(home.log().matches(r#""recalled_tokens":20000"#).count(), 1);
 }

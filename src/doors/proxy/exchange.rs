@@ -1,11 +1,12 @@
 //! One request, from its arrival until it is admitted and on its way.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use compact_str::CompactString;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
 use hyper::body::{Body as _, Incoming};
 use hyper::header::{CONTENT_ENCODING, UPGRADE};
 use hyper::http::request::Parts;
@@ -19,6 +20,7 @@ use super::hold::{Hold, Stage};
 use super::reject::{Audience, Rejection};
 use super::relay::{Body, Call};
 use super::route::{self, Caller, Route};
+use crate::client::Link;
 use crate::protocol::{Admitted, Betas, Fitted, LARGEST_MESSAGE_BYTES, Message, Op};
 use crate::providers::{self, Fit, Shape};
 use crate::text;
@@ -81,15 +83,22 @@ async fn prepare(
     admitted.map(|()| call)
 }
 
-async fn read(body: Incoming) -> Result<Bytes, Rejection> {
-    if body.size_hint().lower() > LARGEST_MESSAGE_BYTES as u64 {
+/// Into one buffer as it comes, which lets the connection reuse its own.
+async fn read(mut body: Incoming) -> Result<Bytes, Rejection> {
+    let promised = body.size_hint().lower();
+    if promised > LARGEST_MESSAGE_BYTES as u64 {
         return Err(Rejection::too_large());
     }
-    match Limited::new(body, LARGEST_MESSAGE_BYTES).collect().await {
-        Ok(body) => Ok(body.to_bytes()),
-        Err(why) if why.is::<LengthLimitError>() => Err(Rejection::too_large()),
-        Err(_) => Err(Rejection::bad_request("the request is cut short".into())),
+    let mut whole = Vec::with_capacity(promised as usize);
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|_| Rejection::bad_request("the request is cut short".into()))?;
+        let piece = frame.into_data().unwrap_or_default();
+        if whole.len() + piece.len() > LARGEST_MESSAGE_BYTES {
+            return Err(Rejection::too_large());
+        }
+        whole.extend_from_slice(&piece);
     }
+    Ok(whole.into())
 }
 
 /// Gets the call a hold, and makes its body the one that the hold covers.
@@ -112,7 +121,7 @@ async fn admit(
     let request: &RawValue = serde_json::from_str(&text).map_err(|why| unreadable(&why))?;
 
     let (settings, Caller { agent, principal, session, run }) = (&proxy.settings, caller);
-    let asked = proxy.link.ask(Message {
+    let check = Message {
         agent,
         principal,
         session,
@@ -127,11 +136,12 @@ async fn admit(
         attach: Some(true),
         request: Some(request),
         ..Message::new(Op::Check)
-    });
-    // While the daemon decides.
-    let with_usage =
-        (shape == Shape::Openai).then(|| providers::ask_for_stream_usage(&text)).flatten();
-    let answer = asked.await?;
+    };
+    let asked = proxy.link.ask_sharing(check, &call.body);
+    let ask_for_usage =
+        || (shape == Shape::Openai).then(|| providers::ask_for_stream_usage(&text)).flatten();
+    let (answer, with_usage) = meanwhile(&proxy.link, asked, ask_for_usage).await;
+    let answer = answer?;
     proxy.pass_on(&answer.warnings);
     let Admitted { reservation_id, fitted, .. } = answer.read()?;
     call.hold =
@@ -152,6 +162,23 @@ async fn admit(
         call.body = rewritten.into();
     }
     Ok(())
+}
+
+/// Does `work` while the daemon decides.
+async fn meanwhile<A, W>(
+    link: &Link,
+    asked: impl Future<Output = A>,
+    work: impl FnOnce() -> W,
+) -> (A, W) {
+    let mut asked = pin!(asked);
+    tokio::select! {
+        biased;
+        answer = &mut asked => (answer, work()),
+        () = link.written() => {
+            let done = work();
+            (asked.await, done)
+        }
+    }
 }
 
 fn betas(head: &Parts) -> Option<Betas> {

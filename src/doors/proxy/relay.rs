@@ -58,9 +58,14 @@ impl Call {
         let ((respond, response), shared) = (oneshot::channel(), proxy.clone());
         let relayed = async move {
             match self.forward(&shared).await {
-                Ok((response, relay)) => {
+                Ok((response, mut relay)) => {
+                    // A body of known length is no stream, so its head can wait to share a packet.
+                    let is_stream = relay.from.size_hint().exact().is_none();
+                    let mut goes_on = is_stream || relay.step(&shared).await;
                     drop(respond.send(Ok(response)));
-                    relay.run(&shared).await;
+                    while goes_on {
+                        goes_on = relay.step(&shared).await;
+                    }
                 }
                 Err(rejection) => drop(respond.send(Err(rejection))),
             }
@@ -176,25 +181,27 @@ impl Relay {
         )
     }
 
-    async fn run(mut self, proxy: &Proxy) {
-        // With nobody to send to, a response is still worth reading for its usage.
-        while self.to.is_some() || self.hold.is_some() {
-            let piece = match timeout(proxy.settings.silence, self.from.frame()).await {
-                Ok(Some(Ok(frame))) => self.meter(frame.into_data().unwrap_or_default()),
-                Ok(None) => break,
-                Ok(Some(Err(_))) | Err(_) => None,
-            };
-            let Some(piece) = piece else { return };
-            // The settle goes ahead of the last bytes, and so of the client's next call.
-            if self.from.is_end_stream() {
+    /// Passes one piece on, and says whether to go on.
+    async fn step(&mut self, proxy: &Proxy) -> bool {
+        let piece = match timeout(proxy.settings.silence, self.from.frame()).await {
+            Ok(Some(Ok(frame))) => self.meter(frame.into_data().unwrap_or_default()),
+            Ok(None) => {
                 self.hold = None;
+                let rest = self.filter.as_mut().map(Filter::finish).unwrap_or_default();
+                self.pass(rest.into(), proxy).await;
+                self.to = None;
+                None
             }
-            self.pass(piece, proxy).await;
+            Ok(Some(Err(_))) | Err(_) => None,
+        };
+        let Some(piece) = piece else { return false };
+        // The settle goes ahead of the last bytes, and so of the client's next call.
+        if self.from.is_end_stream() {
+            self.hold = None;
         }
-        self.hold = None;
-        let rest = self.filter.as_mut().map(Filter::finish).unwrap_or_default();
-        self.pass(rest.into(), proxy).await;
-        self.to = None;
+        self.pass(piece, proxy).await;
+        // With nobody to send to, a response is still worth reading for its usage.
+        self.to.is_some() || self.hold.is_some()
     }
 
     /// Returns what the client should get. `None` if the response cannot go on.
