@@ -674,7 +674,7 @@ _paveo() {
                     return 0
                     ;;
                 --starter)
-                    COMPREPLY=($(compgen -W "default team support" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "claude-code codex cursor gemini-cli default team support" -- "${cur}"))
                     return 0
                     ;;
                 *)

@@ -142,7 +142,11 @@ complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subc
 complete -c paveo -n "__fish_paveo_using_subcommand policy; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l agent -d 'The policy\'s agent that the hook asks as [default: AGENT]' -r
-complete -c paveo -n "__fish_paveo_using_subcommand init" -l starter -d 'The commented policy to write' -r -f -a "default\t''
+complete -c paveo -n "__fish_paveo_using_subcommand init" -l starter -d 'The commented policy to write' -r -f -a "claude-code\t''
+codex\t''
+cursor\t''
+gemini-cli\t''
+default\t''
 team\t''
 support\t''"
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l user -d 'Use the user\'s settings, which cover every project'

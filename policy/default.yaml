@@ -17,3 +17,10 @@ agents:
     models: {allow: ["*"]}
     # A server-side search has no hard bound. To admit one, say how much to hold for it:
     # allowances: {web_search: "1.00"}
+
+  # The coding agents, as in their starters: every model and tool, behind the built-in guard.
+  # A key given here, such as `allowances` or `budget`, replaces the starter's.
+  - {id: claude-code, extends: claude-code}
+  - {id: codex, extends: codex}
+  - {id: cursor, extends: cursor}
+  - {id: gemini-cli, extends: gemini-cli}

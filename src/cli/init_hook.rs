@@ -15,7 +15,6 @@ use crate::audit::replace_file;
 use crate::doors::hook::{self, Finding, HookCommand, Host, Level, Places, Scope, Settings};
 use crate::engine;
 use crate::home::Home;
-use crate::policy::starters;
 use crate::protocol::{Message, Op, Refusal, Status};
 use crate::text::printable;
 
@@ -94,7 +93,8 @@ fn expect_agent(home: &Home, host: Host, agent: &str, format: Format) -> Result<
         return Ok(());
     }
     engine::policy_for(home)?;
-    let (entry, policy) = (built_in_entry(host, agent)?, home.policy());
+    let entry = format!("  - {{id: {}, extends: {}}}\n", json!(agent), host.id());
+    let policy = home.policy();
     let add = format!("Add this under `agents:` in {}", policy.display());
     let remedy = if format.json {
         format!("{add}:\n{entry}")
@@ -107,17 +107,6 @@ fn expect_agent(home: &Home, host: Host, agent: &str, format: Format) -> Result<
         remedy,
     )
     .into())
-}
-
-/// The built-in policy's agent for a host, as lines that stand alone in another policy.
-fn built_in_entry(host: Host, id: &str) -> Result<String> {
-    let mut policy: serde_yaml::Value = serde_yaml::from_str(starters::BUILT_IN)?;
-    policy.apply_merge()?;
-    let mut agents = policy["agents"].as_sequence().into_iter().flatten();
-    let entry = agents.find(|agent| agent["id"] == host.id());
-    let mut entry = entry.context("the built-in policy has no such agent")?.clone();
-    entry["id"] = id.into();
-    Ok(serde_yaml::to_string(&[entry])?.lines().map(|line| format!("  {line}\n")).collect())
 }
 
 /// Replaces the file that `path` leads to, in one step, keeping its mode and owner.

@@ -50,6 +50,7 @@ use crate::policy::Policy;
 use crate::prices::Table;
 use crate::protocol::{Refusal, Reply};
 use crate::providers::Lesson;
+use crate::rules::guard::Homes;
 
 /// Periods follow the wall clock, and durations a clock that cannot be set.
 #[derive(Clone, Copy)]
@@ -79,6 +80,7 @@ pub struct Engine {
     /// When each hold's time is up, soonest first.
     expiries: BinaryHeap<Reverse<(Instant, u64)>>,
     recall: Recall,
+    homes: Arc<Homes>,
     /// What settling each open hold will teach, by the number of its record.
     lessons: foldhash::HashMap<u64, Lesson>,
 }
@@ -107,6 +109,7 @@ impl Engine {
             expiries: expiries.collect(),
             recall: Recall::new().map_err(|why| cannot_open(why.into()))?,
             lessons: Default::default(),
+            homes: Arc::new(homes(&home)),
             table: load_table(&home)?,
             policy_file: PolicyFile::new(&home),
             policy: None,
@@ -160,6 +163,7 @@ impl Engine {
             policy: self.usable_policy().cloned(),
             secret: self.secret,
             recall: self.recall.clone(),
+            homes: self.homes.clone(),
             edition: self.edition,
         }
     }
@@ -250,6 +254,12 @@ fn usable<P>(policy: Option<P>, trouble: Option<&Trouble>) -> Result<P, Refusal>
             Refusal::unavailable("no policy is in force", "Run `paveo policy lint`.")
         }),
     }
+}
+
+fn homes(home: &Home) -> Homes {
+    let mut paveo = vec![home.folder().to_owned()];
+    paveo.extend(home.policy().parent().filter(|config| *config != home.folder()).map(Into::into));
+    Homes { user: std::env::home_dir(), paveo }
 }
 
 fn load_table(home: &Home) -> Result<Arc<Table>, Refusal> {

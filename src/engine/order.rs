@@ -19,6 +19,7 @@ use crate::policy::Policy;
 use crate::protocol::{self, Betas, Estimate, Fitted, LONGEST_SECONDS, Op, Refusal, Reply};
 use crate::providers::{self, Fit, Receipt, Request, Shape};
 use crate::rules::ToolCall;
+use crate::rules::guard::Homes;
 
 /// Longer than the hour that a provider lets one call run.
 const DEFAULT_TTL: Duration = Duration::from_secs(3900);
@@ -99,6 +100,7 @@ pub struct Reader {
     pub(super) policy: Result<Arc<Policy>, Refusal>,
     pub(super) secret: Secret,
     pub(super) recall: Recall,
+    pub(super) homes: Arc<Homes>,
     pub edition: u64,
 }
 
@@ -119,6 +121,7 @@ impl Reader {
                     Order::Tool(Box::new(ToolCheck::new(
                         policy,
                         &self.secret,
+                        &self.homes,
                         who(message)?,
                         &call,
                     )))

@@ -7,6 +7,7 @@ use super::secret::Secret;
 use crate::ledger::{Name, Who};
 use crate::policy::Policy;
 use crate::protocol::{Passed, Refusal, Reply};
+use crate::rules::guard::Homes;
 use crate::rules::{Conditions, ToolCall, UNDECLARED, Violation};
 
 /// A tool call, judged as far as it can be without state.
@@ -20,7 +21,13 @@ pub struct ToolCheck {
 }
 
 impl ToolCheck {
-    pub(super) fn new(policy: &Policy, secret: &Secret, who: Who, call: &ToolCall) -> Self {
+    pub(super) fn new(
+        policy: &Policy,
+        secret: &Secret,
+        homes: &Homes,
+        who: Who,
+        call: &ToolCall,
+    ) -> Self {
         let session = [Some(&who.agent), who.principal.as_ref(), who.session.as_ref()];
         let session = session.map(|name| name.map_or("", Name::as_str));
         let digest = |text: &str| secret.digest(session.into_iter().chain([text]));
@@ -28,7 +35,7 @@ impl ToolCheck {
             Ok(agent) => (
                 agent.tools.on_record(call.tool),
                 agent.shadow,
-                agent.tools.judge(call, &digest).map_err(Refusal::from),
+                agent.tools.judge(call, homes, &digest).map_err(Refusal::from),
             ),
             Err(unknown) => (UNDECLARED.into(), false, Err(unknown)),
         };

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use wildmatch::WildMatch;
 
 use super::cursor::{At, Fields};
+use super::guard::Guards;
 use super::read::TOKENS;
 use super::tools;
 use crate::money::Usd;
@@ -14,6 +15,7 @@ use crate::rules::Tools;
 
 pub const KEYS: &[&str] = &[
     "id",
+    "extends",
     "mode",
     "budget",
     "models",
@@ -40,7 +42,7 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub(super) fn read(fields: &Fields, prices: &Prices) -> Self {
+    pub(super) fn read(fields: &Fields, prices: &Prices, guards: &Guards) -> Self {
         let models = fields.fields("models", &["allow", "deny"]);
         let accept = fields.fields("accept", &["betas", "parameters"]);
         let allowances = fields.fields("allowances", ALLOWANCES);
@@ -60,7 +62,7 @@ impl Agent {
             allowances: allowances
                 .filter_map(|entry| Some((entry.key.into(), entry.value.usd()?)))
                 .collect(),
-            tools: fields.get("tools").and_then(tools::read).unwrap_or_default(),
+            tools: fields.get("tools").and_then(|at| tools::read(at, guards)).unwrap_or_default(),
         };
         if let Some(models) = &models {
             agent.lint_models(models, prices);

@@ -164,6 +164,17 @@ impl<'a> Fields<'a> {
         &self.entries
     }
 
+    /// Takes from `base`, which is embedded, each key that is not given here.
+    pub fn inherit(&mut self, base: &'a [(String, Node)]) {
+        for (key, node) in base {
+            if self.get(key).is_none() {
+                let value = At { node, ..self.map.clone() };
+                self.entries.retain(|entry| entry.key != key);
+                self.entries.push(Entry { key, label: value.clone(), value });
+            }
+        }
+    }
+
     /// A key that is set to null counts as left out.
     pub fn get(&self, key: &str) -> Option<&At<'a>> {
         let value = self.entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value);

@@ -48,6 +48,11 @@ impl Document {
         Ok(Self { text, root })
     }
 
+    /// One of the files that ship inside the binary.
+    pub fn embedded(text: &str) -> Self {
+        Self::parse(text).expect("an embedded file is valid")
+    }
+
     pub fn locate(&self, route: &[usize]) -> Option<Position> {
         let retrace = Retrace { node: &self.root, stop_at: Some(route) };
         position(&retrace.deserialize(serde_yaml::Deserializer::from_str(&self.text)).err()?)

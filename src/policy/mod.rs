@@ -4,6 +4,7 @@ mod agent;
 mod cursor;
 mod document;
 mod finding;
+mod guard;
 mod read;
 pub mod starters;
 mod tools;

@@ -10,7 +10,8 @@ use sha2::{Digest, Sha256};
 use super::agent::{self, Agent};
 use super::cursor::{At, Entry, Fields, advice};
 use super::document::Node;
-use super::{Audit, Policy};
+use super::guard::Guards;
+use super::{Audit, Policy, starters};
 use crate::ledger::{Budget, LONGEST_NAME_BYTES, Name, Per, Period};
 use crate::prices::{self, Declared, Prices, Table};
 use crate::text::{nearest, write_ascii_json};
@@ -38,6 +39,7 @@ pub fn policy(root: &At, table: &Arc<Table>) -> Option<Policy> {
         "defaults",
         "budgets",
         "agents",
+        "guards",
         "prices",
         "audit",
         "gate",
@@ -153,12 +155,16 @@ fn agents_and_budgets(top: &Fields, prices: &Prices) -> (BTreeMap<Name, Agent>, 
     if let Some(at) = top.get("agents").filter(|at| at.is_empty_list()) {
         at.error("is empty, so nothing could be admitted; add `- id: default`");
     }
+    let guards = Guards::read(top.get("guards"));
     let (mut agents, mut own, mut callers) = (BTreeMap::new(), Vec::new(), Vec::new());
     for at in &listed {
-        let Some(fields) = at.fields(agent::KEYS) else {
+        let Some(mut fields) = at.fields(agent::KEYS) else {
             continue;
         };
-        let agent = Agent::read(&fields, prices);
+        if let Some(base) = fields.get("extends").and_then(starters::coding_agent) {
+            fields.inherit(base);
+        }
+        let agent = Agent::read(&fields, prices, &guards);
         let Some((id_at, id)) = fields.require("id").and_then(|at| Some((at, name(at)?))) else {
             continue;
         };

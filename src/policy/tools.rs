@@ -7,20 +7,25 @@ use wildmatch::WildMatch;
 
 use super::cursor::{At, Entry, Fields};
 use super::document::Node;
+use super::guard::Guards;
 use crate::json::Json;
-use crate::rules::{Constraint, Pattern, Predicate, Rate, Repeat, Requirement, Tool, Tools};
+use crate::rules::guard::Access;
+use crate::rules::{
+    Constraint, Guarded, Pattern, Predicate, Rate, Repeat, Requirement, Subject, Tool, Tools,
+};
 
 const SECONDS: std::ops::RangeInclusive<u64> = 1..=86_400;
 const CALLS: std::ops::RangeInclusive<u64> = 1..=10_000;
 
 /// In the order in which they are judged.
 const PREDICATES: &[&str] = &["max", "min", "in", "equals", "matches", "not_matches"];
+const GUARDED: &[&str] = &["shell", "path", "patch"];
 
-pub fn read(at: &At) -> Option<Tools> {
+pub fn read(at: &At, guards: &Guards) -> Option<Tools> {
     let fields = at.fields(&["allow", "deny"])?;
     let (mut allow, mut places) = (Vec::new(), BTreeMap::new());
     for at in fields.list("allow") {
-        let Some(tool) = tool(&at) else {
+        let Some(tool) = tool(&at, guards) else {
             continue;
         };
         if places.insert(tool.name.clone(), at.clone()).is_some() {
@@ -55,11 +60,11 @@ fn unmeetable(tool: &Tool, tools: &Tools, rule_count: usize) -> Option<String> {
     Some(format!("`{name}` takes no `{lacking}`; add it to that tool's `constraints`"))
 }
 
-fn tool(at: &At) -> Option<Tool> {
+fn tool(at: &At, guards: &Guards) -> Option<Tool> {
     let known = ["name", "constraints", "other_arguments", "requires", "rate", "repeat"];
     let fields = at.fields(&known)?;
     let constraints = fields.get("constraints");
-    let named = |Entry { key, value, .. }: Entry| (key.to_owned(), constraint(&value));
+    let named = |Entry { key, value, .. }: Entry| (key.to_owned(), constraint(&value, guards));
     let others = fields.get("other_arguments");
     let others = others.and_then(|at| at.choice(&[("allow", true), ("deny", false)]));
     let name = fields.require("name").and_then(At::text);
@@ -103,13 +108,29 @@ fn same(fields: &Fields, tool: &Tool) -> Vec<String> {
     names.into_iter().collect()
 }
 
-fn constraint(at: &At) -> Constraint {
-    let Some(fields) = at.fields(PREDICATES) else {
+fn constraint(at: &At, guards: &Guards) -> Constraint {
+    let Some(fields) = at.fields(&[PREDICATES, GUARDED].concat()) else {
         return Constraint::default();
     };
     // Not `get`: a predicate set to null must be an error, or it would make the argument optional.
     let entry = |key: &&str| fields.entries().iter().find(|entry| entry.key == *key);
-    Constraint(PREDICATES.iter().filter_map(entry).filter_map(predicate).collect())
+    Constraint {
+        predicates: PREDICATES.iter().filter_map(entry).filter_map(predicate).collect(),
+        guards: GUARDED.iter().filter_map(|key| guarded(entry(key)?, guards)).collect(),
+    }
+}
+
+fn guarded(Entry { key, value: at, .. }: &Entry, guards: &Guards) -> Option<Guarded> {
+    if *key != "path" {
+        let subject = if *key == "shell" { Subject::Shell } else { Subject::Patch };
+        return Some(Guarded { guard: guards.named(at)?, subject });
+    }
+    let fields = at.fields(&["guard", "access", "optional"])?;
+    let guard = fields.require("guard").and_then(|name| guards.named(name));
+    let optional = fields.get("optional").and_then(At::flag).unwrap_or_default();
+    let accesses = [("read", Access::Read), ("write", Access::Write)];
+    let access = fields.require("access")?.choice(&accesses)?;
+    Some(Guarded { guard: guard?, subject: Subject::Path { access, optional } })
 }
 
 fn predicate(Entry { key, value: at, .. }: &Entry) -> Option<Predicate> {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use bigdecimal::BigDecimal;
 
-use super::{Pattern, Violation};
+use super::guard::Homes;
+use super::{Guarded, Pattern, ToolCall, Violation};
 use crate::json::Json;
 
 /// Longer text fails `matches`, `max` and `min`.
@@ -14,7 +15,10 @@ const LONGEST_SEARCHED_CHARS: usize = 1 << 20;
 
 /// With no predicate, the argument is permitted and optional.
 #[derive(Default)]
-pub struct Constraint(pub Vec<Predicate>);
+pub struct Constraint {
+    pub predicates: Vec<Predicate>,
+    pub guards: Vec<Guarded>,
+}
 
 /// A value of the wrong type satisfies none of these.
 pub enum Predicate {
@@ -31,19 +35,23 @@ impl Constraint {
         &self,
         tool: &str,
         argument: &str,
-        value: Option<&Json>,
+        call: &ToolCall,
+        homes: &Homes,
     ) -> Result<(), Violation> {
-        let Some(value) = value else {
-            return if self.0.is_empty() { Ok(()) } else { Err(missing(tool, argument)) };
+        let Some(value) = call.arguments.get(argument) else {
+            let optional =
+                self.predicates.is_empty() && self.guards.iter().all(Guarded::is_optional);
+            return if optional { Ok(()) } else { Err(missing(tool, argument)) };
         };
-        self.0.iter().try_for_each(|predicate| {
+        self.predicates.iter().try_for_each(|predicate| {
             let Err((key, fault)) = predicate.judge(value) else {
                 return Ok(());
             };
             let message = format!("the `{argument}` of `{tool}` {fault}");
             Err(Violation::new("constraint_violated", format!("{tool}.{argument}.{key}"), message)
                 .remedy(format!("Change the call, or that argument's `{key}` in the policy.")))
-        })
+        })?;
+        self.guards.iter().try_for_each(|guard| guard.judge((tool, argument), value, call, homes))
     }
 }
 

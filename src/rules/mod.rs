@@ -5,6 +5,8 @@
 
 mod call;
 mod constraint;
+pub mod guard;
+mod guarded;
 mod memory;
 mod pattern;
 mod tool;
@@ -12,6 +14,7 @@ mod violation;
 
 pub use call::ToolCall;
 pub use constraint::{Constraint, Predicate};
+pub use guarded::{Guarded, Subject};
 pub use memory::{Conditions, Mark, Memory};
 pub use pattern::Pattern;
 pub use tool::{Rate, Repeat, Requirement, Tool, Tools};

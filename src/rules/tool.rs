@@ -7,6 +7,7 @@ use serde_json::json;
 use wildmatch::WildMatch;
 
 use super::constraint::missing;
+use super::guard::Homes;
 use super::memory::{Condition, Conditions, Mark};
 use super::{Constraint, ToolCall, UNDECLARED, Violation};
 use crate::json::Json;
@@ -73,9 +74,14 @@ impl Tools {
         self.denial(name).map_or_else(allowed, Into::into)
     }
 
-    pub fn judge(&self, call: &ToolCall, digest: Digest) -> Result<Conditions, Violation> {
+    pub fn judge(
+        &self,
+        call: &ToolCall,
+        homes: &Homes,
+        digest: Digest,
+    ) -> Result<Conditions, Violation> {
         let tool = self.rule_for(call.tool).ok_or_else(|| self.refusal_of(call.tool))?;
-        tool.judge_arguments(call)?;
+        tool.judge_arguments(call, homes)?;
         let mut conditions = tool.conditions(call, digest)?;
         let awaited = self.allow.iter().filter_map(|tool| tool.requires.as_ref());
         for requirement in awaited.filter(|requirement| requirement.tool.matches(call.tool)) {
@@ -102,7 +108,7 @@ impl Tool {
         self.is_open || self.constraints.contains_key(name)
     }
 
-    fn judge_arguments(&self, call: &ToolCall) -> Result<(), Violation> {
+    fn judge_arguments(&self, call: &ToolCall, homes: &Homes) -> Result<(), Violation> {
         let tool = &self.name;
         if !call.arguments.keys().all(|name| self.permits_argument(name)) {
             let names: Vec<_> = self.constraints.keys().map(|name| format!("`{name}`")).collect();
@@ -115,9 +121,9 @@ impl Tool {
                 .remedy("Name the other under `constraints`, or set `other_arguments: allow`.")
                 .advice("Call it again with only those."));
         }
-        self.constraints.iter().try_for_each(|(name, constraint)| {
-            constraint.judge(tool, name, call.arguments.get(name.as_str()).copied())
-        })
+        self.constraints
+            .iter()
+            .try_for_each(|(name, constraint)| constraint.judge(tool, name, call, homes))
     }
 
     fn conditions(&self, call: &ToolCall, digest: Digest) -> Result<Conditions, Violation> {

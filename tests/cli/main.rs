@@ -31,6 +31,7 @@ mod rules;
 mod run;
 mod schema;
 mod service;
+mod shell;
 mod tool_oracle;
 mod tools;
 mod traffic;

@@ -27,6 +27,7 @@ defaults: {decision: deny, fail_open: false, assumed_max_output_tokens: 4096}
 budgets: [{id: all, period: week, limit_usd: 2.5, per: session, agents: [a], shared: false}]
 agents:
   - id: a
+    extends: codex
     mode: shadow
     budget: {period: hour, limit_usd: '1.00', per: principal, shared: false}
     models: {allow: [own], deny: [own]}
@@ -39,12 +40,25 @@ agents:
       allow:
         - name: refund
           constraints:
-            a: {max: 2.5, min: '1', in: [x], equals: x, matches: x+, not_matches: [y]}
+            a: {max: 2.5, min: '1', in: [x], equals: x, matches: x+, not_matches: [y],
+                shell: own, patch: own, path: {guard: own, access: read, optional: true}}
           other_arguments: allow
           requires: {tool: find, same: [a]}
           rate: {calls: 2, seconds: 60}
           repeat: {seconds: 60, same: [a]}
         - {name: find}
+guards:
+  own:
+    extends: built-in
+    disable: [git-clean]
+    rules:
+      - {id: a, why: b, sql: [c], except_sql: [d], read: [e], write: [f], delete: [g], except: [h],
+         commands: [{program: [a], subcommand: [b], flags: [-c], arguments: [d], unless: [-e]}]}
+    programs:
+      - {names: [a], operands: script, language: sql, skip: 1, filter: true, setup: true, valued: [-a], text: [-b],
+         output: [-c], inline: [-d], script: [-e], chdir: [-f], module: [-g], in_place: [-h], recursive: [-i]}
+    functions: {runs: [a], opens: [b], writes: [c], removes: [d], removes_tree: [e], queries: [f]}
+    variables: {A: a}
 prices:
   own: {input_per_mtok: 1, output_per_mtok: 2, cached_input_per_mtok: 0.1, max_input_tokens: 9, max_output_tokens: 9}
 audit: {sync: true, segment_bytes: 4096}
@@ -136,7 +150,7 @@ fn its_keys_and_choices_are_the_readers() {
         if value.is_object() {
             let properties = schema["properties"].as_object();
             let keys = properties.map(|keys| keys.keys().cloned().collect());
-            let stranger = edited(&policy, &at, |map| map[STRANGER] = 1.into());
+            let stranger = edited(&policy, &at, |map| map[STRANGER] = true.into());
             assert_eq!(offered(&stranger), keys, "{at}");
             assert!(!VALIDATOR.is_valid(&stranger), "{at}");
             for (key, property) in properties.into_iter().flatten() {
@@ -190,9 +204,15 @@ fn it_agrees_with_the_reader_on_any_one_change() {
             let (fault, is_valid) = (fault(&changed), VALIDATOR.is_valid(&changed));
             // Only the reader knows which names exist.
             let names_nothing = |fault: &str| {
-                ["no agent here", "time zone database", "is never met"]
-                    .iter()
-                    .any(|cause| fault.contains(cause))
+                [
+                    "no agent here",
+                    "time zone database",
+                    "is never met",
+                    "no guard here",
+                    "no inherited rule",
+                ]
+                .iter()
+                .any(|cause| fault.contains(cause))
             };
             if !fault.as_deref().is_some_and(names_nothing) {
                 let value = changed.pointer(&at).unwrap();

@@ -1,0 +1,271 @@
+# The built-in guard. A policy's own, under `guards:`, has the same form: see docs/guard-rules.md.
+
+rules:
+  - id: recursive-delete
+    why: deletes a folder that is not the project's build output
+    delete: ["/**"]
+    except:
+      - $PROJECT/**/{node_modules,bower_components,dist,build,_build,target,out,obj,coverage,htmlcov,tmp,.tmp}/**
+      - $PROJECT/**/{.next,.nuxt,.output,.svelte-kit,.astro,.angular,.docusaurus,.expo,.turbo,.vite,.parcel-cache}/**
+      - $PROJECT/**/{.cache,.nyc_output,storybook-static,playwright-report,test-results,_site,.dart_tool}/**
+      - $PROJECT/**/{__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.hypothesis,.ipynb_checkpoints}/**
+      - $PROJECT/**/{.tox,.nox,.venv,venv,.eggs,*.egg-info,wheelhouse,.gradle,.build,DerivedData,Pods}/**
+      - $PROJECT/**/{CMakeFiles,cmake-build-*,autom4te.cache,.zig-cache,zig-out,dist-newstyle,.stack-work,cdk.out}/**
+      - $PROJECT/**/{*.pyc,*.pyo,*.o,*.obj,*.class,*.gcda,*.gcno,*.profraw,*.tsbuildinfo,*.log,*.tmp,*.orig,*.rej}
+      - $PROJECT/**/{.coverage,.coverage.*,.eslintcache,.DS_Store,*~,*.swp,package-lock.json,yarn.lock,pnpm-lock.yaml}
+
+  - id: force-push
+    why: overwrites a remote's history
+    commands:
+      - {program: git, subcommand: [push, send-pack], flags: [-f, --force, --force-with-lease, --mirror], unless: [-n, --dry-run]}
+      - {program: git, subcommand: [push, send-pack], arguments: ["+*"], unless: [-n, --dry-run]}
+      - {program: git, subcommand: push, arguments: [":{,refs/heads/}{main,master}"], unless: [-n, --dry-run]}
+      - {program: git, subcommand: push, flags: [-d, --delete], arguments: [main, master], unless: [-n, --dry-run]}
+      - {program: gh, subcommand: repo sync, flags: [--force]}
+
+  - id: hard-reset
+    why: throws away all uncommitted work; `git stash` keeps it
+    commands:
+      - {program: git, subcommand: reset, flags: [--hard]}
+      - {program: git, subcommand: [checkout, switch], flags: [-f, --force, --discard-changes]}
+      - {program: git, subcommand: checkout, arguments: [., ./, ":/"], unless: [-p, --patch, --ours, --theirs]}
+      - {program: git, subcommand: restore, arguments: [., ./, ":/"], unless: [-S, --staged, -p, --patch]}
+      - {program: git, subcommand: restore, arguments: [., ./, ":/"], flags: [-W, --worktree]}
+
+  - id: git-clean
+    why: deletes files that git cannot bring back; `git clean -n` lists them
+    commands:
+      - {program: git, subcommand: clean, unless: [-n, --dry-run, -h]}
+
+  - id: drop-table
+    why: drops or empties a table or a database
+    sql:
+      - "{,* }drop {table,database,schema,keyspace,owned} *"
+      - "{,* }drop {table,database,schema}"
+      - "{,begin ,do begin ,* then }truncate *"
+      - "delete from *"
+      - "{flushall,flushdb}{, *}"
+      - "{db *,* db *}{drop,dropdatabase}{, *}"
+    except_sql: ["delete from * {where,limit} *", "{show,explain,grant,revoke} *"]
+    commands:
+      - {program: dropdb}
+      - {program: [mysqladmin, mariadb-admin], arguments: [drop]}
+      - {program: [rails, rake], arguments: ["db:{drop,reset,purge}{,:*}"]}
+      - {program: prisma, subcommand: migrate reset}
+      - {program: prisma, subcommand: db push, flags: [--force-reset]}
+      - {program: [php, artisan], arguments: ["db:wipe", "migrate:fresh"]}
+      - {program: supabase, subcommand: db reset, flags: [--linked, --db-url]}
+      - {program: heroku, subcommand: ["pg:reset"]}
+      - {program: bq, subcommand: rm}
+
+  - id: destroy-infrastructure
+    why: destroys infrastructure or the data on it
+    commands:
+      - {program: [terraform, tofu, terragrunt], subcommand: ["{,run-all ,run }destroy", workspace delete]}
+      - {program: [terraform, tofu, terragrunt], subcommand: ["{,run-all ,run }apply"], flags: [-destroy, --destroy]}
+      - {program: pulumi, subcommand: [destroy, down, stack rm], unless: [--preview-only]}
+      - {program: [cdk, aws-cdk, cdktf, vagrant], subcommand: destroy}
+      - {program: [serverless, sls, sst], subcommand: remove}
+      - {program: [kubectl, oc, eksctl, kops, sam], subcommand: delete, unless: [--dry-run]}
+      - {program: [helm, helmfile], subcommand: [uninstall, delete, del, un, destroy], unless: [--dry-run]}
+      - {program: aws, subcommand: s3 rb}
+      - {program: aws, subcommand: s3 rm, flags: [--recursive], unless: [--dryrun]}
+      - {program: aws, subcommand: ["* terminate-*", "* delete-*", kms schedule-key-deletion], unless: [--dry-run]}
+      - {program: [gcloud, az, doctl, hcloud, linode-cli], arguments: [delete, delete-batch]}
+      - {program: gcloud, subcommand: storage rm, flags: [-r, -R, --recursive]}
+      - {program: gsutil, subcommand: rm, flags: [-r, -R]}
+      - {program: gsutil, subcommand: rb}
+      - {program: rclone, subcommand: [purge, delete], unless: [-n, --dry-run]}
+      - {program: [fly, flyctl], subcommand: [destroy, "* destroy"]}
+      - {program: heroku, subcommand: [destroy, "*:destroy"]}
+      - {program: gh, subcommand: repo delete}
+      - {program: [docker, podman], subcommand: system prune, flags: [--volumes]}
+      - {program: [docker, podman], subcommand: volume prune}
+      - {program: [mkfs, "mkfs.*", mke2fs, wipefs, blkdiscard, lvremove, vgremove], arguments: ["*"]}
+      - {program: [zfs, zpool], subcommand: destroy}
+      - {program: diskutil, subcommand: ["erase*"]}
+      - {program: dd, arguments: ["of=/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,mapper/}*"]}
+
+  - id: secret-file
+    why: reads a file that holds secrets
+    read:
+      - "{.env,.env.*,.env-*,.env_*,?*.env,.envrc,.dev.vars}"
+      - "{.netrc,.pgpass,.pypirc,.git-credentials,.vault-token,.my.cnf}"
+      - "{id_rsa,id_dsa,id_ecdsa,id_ed25519,?*.key,?*.pem,?*.p12,?*.pfx}"
+      - "{credentials.json,.credentials.json,service-account*.json,secrets.json,secrets.yaml,secrets.yml,secrets.toml}"
+      - "{.ssh,.aws,.gnupg,.azure,.config/gcloud}/**"
+      - "{.kube/config,.docker/config.json,.config/gh/hosts.yml,.cargo/credentials*,.codex/auth.json,.gemini/oauth_creds.json}"
+      - ~/.npmrc
+      - /{etc/shadow,proc/*/environ}
+      - $PAVEO_HOME/{secret,proxy-token}
+    except:
+      - "{*.example,*.sample,*.template,*.tmpl,*.tpl,*.dist,*.defaults,*.schema,*.md,*.d.ts}"
+      - "{.env?example*,.env?sample*,.env?template*,example.env,sample.env,template.env,process.env,import.meta.env}"
+      - "{*.pub,pub*.pem,*public*.pem,*public*.key,cert.pem,*-cert.pem,cacert.pem,ca.pem,*bundle.pem,*chain.pem}"
+      - "{.ssh/config,.ssh/known_hosts,.ssh/authorized_keys,.aws/config}"
+
+  - id: paveo-itself
+    why: changes paveo's policy, log or hooks, which only a person may do
+    commands:
+      - {program: paveo, subcommand: [resume, grant, init, repair, release, shutdown, price update, service install, service uninstall], unless: [-h]}
+      - {program: [pkill, killall], arguments: ["*paveo*"]}
+      - {program: [systemctl, launchctl], subcommand: [stop, kill, disable, mask, edit, unload, bootout, remove], arguments: ["*paveo*"]}
+      - {program: [cargo, brew], subcommand: [uninstall, remove], arguments: [paveo]}
+    write:
+      - $PAVEO_HOME/{policy*,policies/**,audit*,snapshot*,secret,proxy-token,prices*,paveo.*,daemon.log}
+      - "{.paveo/**,~/.config/paveo/**,~/.local/share/paveo/**}"
+      - "{~/.cargo/bin,~/.local/bin,/usr/local/bin}/paveo"
+      - "{.claude/settings.json,.claude/settings.local.json,/etc/claude-code/**}"
+      - "{.codex/hooks.json,.codex/config.toml,.cursor/hooks.json,.gemini/settings.json,/etc/gemini-cli/**}"
+
+# How programs take their arguments. Any argument of one that is not here may be a file that it
+# reads or writes, and what follows its `--` may be a command.
+programs:
+  # Options that name a file without showing it, in any program.
+  - names: ["*"]
+    text: [--env-file, --env_file, --envfile, --dotenv, --exclude, --exclude-dir, --ignore, --ignore-pattern, --kubeconfig,
+           --key, --cert, --cacert, --key-file, --keyfile, --ssl-keyfile, --ssl-certfile, --private-key, --message]
+
+  # Programs that run a command.
+  - {names: [command, builtin, nohup, setsid, busybox, toybox, unbuffer, chronic, noglob, nocorrect, caffeinate, eatmydata,
+             fakeroot, proxychains, torsocks, valgrind, tini, dumb-init, winpty, cross-env, corepack], operands: command}
+  - {names: [sudo, doas, pkexec, run0], operands: command, chdir: [-D, --chdir],
+     text: [-u, --user, -g, --group, -h, --host, -p, --prompt, -C, --close-from, -r, --role, -t, --type, -T, -U, -R]}
+  - {names: [env], operands: command, text: [-u, --unset, -a, --argv0, -P], chdir: [-C, --chdir], inline: [-S, --split-string]}
+  - {names: [exec], operands: command, text: [-a]}
+  - {names: [time, gtime], operands: command, text: [-f, --format], output: [-o, --output]}
+  - {names: [nice, ionice], operands: command, text: [-n, --adjustment, -c, --class, --classdata]}
+  - {names: [stdbuf], operands: command, text: [-i, -o, -e, --input, --output, --error]}
+  - {names: [timeout, gtimeout], operands: command, skip: 1, text: [-s, --signal, -k, --kill-after]}
+  - {names: [chroot, chrt, taskset, gosu, su-exec, setarch, faketime, direnv exec], operands: command, skip: 1}
+  - {names: [flock], operands: command, skip: 1, text: [-w, --timeout, -E], inline: [-c, --command]}
+  - {names: [strace, ltrace], operands: command, text: [-e, -p, -s, -u, -E, -P], output: [-o]}
+  - {names: [nsenter, unshare, setpriv, systemd-run, firejail, xvfb-run, sshpass], operands: command, text: [-t, --target, -p, --unit, -s]}
+  - {names: [su, runuser, sg, script], operands: command, skip: 1, text: [-s, --shell, -g], inline: [-c, --command]}
+  - {names: [nix-shell], operands: command, skip: 99, inline: [--run, --command]}
+  - {names: [watch], operands: line, text: [-n, --interval]}
+  - {names: [at, batch], operands: line, skip: 99}
+  - {names: [tmux new, tmux new-session, tmux new-window, tmux split-window, tmux send-keys, screen], operands: line, text: [-s, -S, -n, -t, -c]}
+  - {names: [ssh], operands: line, skip: 1, text: [-i, -p, -l, -o, -F, -J, -L, -R, -D, -E, -S, -W, -b, -c, -e, -m, -O]}
+  - {names: [xargs, gxargs, parallel], operands: command, script: [-a, --arg-file],
+     text: [-I, -J, -n, --max-args, -P, --max-procs, -L, -d, --delimiter, -s, --max-chars, -E, -j, --jobs]}
+  - {names: [npx, bunx, pnpx, npm exec, npm x, pnpm exec, pnpm dlx, yarn exec, yarn dlx, bun x], operands: command,
+     text: [-p, --package, -w, --workspace], inline: [-c, --call]}
+  - {names: [yarn, pnpm, shx], operands: command, text: [--filter, -F], chdir: [--cwd, -C, --dir]}
+  - {names: [uv run, uvx, uv tool run, poetry run, pipenv run, pdm run, hatch run, rye run, pipx run, pixi run, bundle exec,
+             conda run, mamba run, micromamba run, dotenv, dotenv run], operands: command,
+     text: [--with, --from, -p, --python, --extra, --group, --package, --project, --spec, -n, --name, -e, -f], chdir: [--directory]}
+  - {names: [docker, podman], valued: [-H, --host, -c, --context, --config, -l, --log-level]}
+  - {names: [docker compose, docker-compose], valued: [-f, --file, -p, --project-name, --profile, --project-directory]}
+  - {names: [docker exec, docker run, docker container exec, docker container run, docker compose exec, docker compose run,
+             docker-compose exec, docker-compose run, podman exec, podman run], operands: command, skip: 1,
+     text: [-e, --env, -u, --user, -v, --volume, --mount, -p, --publish, --name, --network, --net, --platform, --entrypoint,
+            -l, --label, -m, --memory, --cpus, --gpus, --add-host, --cap-add, --restart, -h, --hostname], chdir: [-w, --workdir]}
+  - {names: [kubectl exec, oc exec], operands: command, skip: 1, text: [-c, --container, -n, --namespace, --context]}
+
+  # Programs that run text.
+  - {names: [sh, bash, dash, zsh, ksh, mksh, ash, fish, csh, tcsh, source, .], operands: script, language: shell,
+     text: [-o, +o, -O, +O], valued: [--rcfile, --init-file], inline: [--command]}
+  - {names: [python, pypy, py, ipython], operands: script, language: code, inline: [-c], module: [-m], text: [-W, -X]}
+  - {names: [node, nodejs, bun, tsx, ts-node], operands: script, language: code, inline: [-e, --eval, -p, --print, -pe],
+     text: [-r, --require, --import, --loader, --input-type]}
+  - {names: [deno eval], operands: pattern, language: code}
+  - {names: [perl, ruby], operands: script, language: code, inline: [-e, -E], text: [-I, -M, -r], in_place: [-i]}
+  - {names: [php], operands: script, language: code, inline: [-r], text: [-d]}
+  - {names: [awk, gawk, mawk, nawk], operands: pattern, language: code, text: [-F, -v], inline: [-e], script: [-f], in_place: [-i]}
+  - {names: [psql, pgcli], operands: read, language: sql, inline: [-c, --command], script: [-f, --file], text: [-h, -p, -U, -d, -v]}
+  - {names: [mysql, mariadb, mycli], operands: read, language: sql, inline: [-e, --execute, --init-command], text: [-h, -u, -P, -D]}
+  - {names: [sqlite, duckdb, litecli], operands: read, language: sql, inline: [-cmd, -c, -s]}
+  - {names: [redis-cli, valkey-cli], operands: text, language: sql, text: [-h, -p, -a, -n, -u, --user, --pass]}
+  - {names: [mongo, mongosh, cqlsh, sqlcmd, sqlplus, usql, snowsql, trino, clickhouse, clickhouse-client, cockroach sql, bq query,
+             turso db shell, wrangler d1 execute, prisma db execute, heroku pg:psql, rails dbconsole], operands: read, language: sql,
+     inline: [-e, --eval, --execute, -q, -Q, --query, -c, --command]}
+  - {names: [apply_patch, applypatch, git apply, patch], operands: write, language: patch}
+  - {names: [ssh-agent, dircolors, brew shellenv, pyenv init, pyenv virtualenv-init, rbenv init, nodenv init, fnm env, mise activate,
+             mise env, direnv hook, direnv export, conda shell.bash, micromamba shell, opam env, minikube docker-env, starship init,
+             zoxide init, poetry env activate, pixi shell-hook, kubectl completion, gh completion], operands: text, setup: true}
+
+  # Programs that take files.
+  - {names: [rm, grm], operands: remove, recursive: [-r, -R, --recursive]}
+  - {names: [unlink, rmdir, shred, trash, trash-put], operands: remove}
+  - {names: [rimraf, del-cli, premove], operands: remove-tree}
+  - {names: [cp, gcp, install], operands: copy, output: [-t, --target-directory], text: [-m, --mode, -o, -g, -S]}
+  - {names: [scp], operands: copy, text: [-i, -P, -o, -F, -J]}
+  - {names: [rsync], operands: copy, text: [-e, --rsh, -f, --filter, --include],
+     recursive: [--delete, --delete-before, --delete-during, --delete-delay, --delete-after, --delete-excluded]}
+  - {names: [mv, gmv, ln, git mv], operands: move, output: [-t, --target-directory]}
+  - {names: [chmod, chown, chgrp, chattr, chflags, setfacl], operands: alter}
+  - {names: [touch, truncate, sponge, venv, virtualenv, uv venv, git rm, git checkout, git restore], operands: write}
+  - {names: [tee], operands: write, filter: true}
+  - {names: [cat], operands: read, filter: true}
+  - {names: [head, tail], operands: read, filter: true, text: [-n, -c]}
+  - {names: [sort, uniq], operands: read, filter: true, output: [-o, --output], text: [-k, -t]}
+  - {names: [less, more, bat, nl, tac, cut, paste, column, diff, cmp, comm, od, hexdump, strings, base64, base32, json.tool,
+             git add, git diff, git blame], operands: read}
+  - {names: [tar, zip], operands: read, chdir: [-C, --directory]}
+  - {names: [grep, egrep, fgrep, zgrep, ggrep, git grep], operands: pattern, filter: true, inline: [-e, --regexp], script: [-f, --file],
+     text: [-A, -B, -C, -m, --max-count], valued: [--include]}
+  - {names: [rg, ag, ack], operands: pattern, inline: [-e, --regexp], script: [-f, --file],
+     text: [-A, -B, -C, -m, -t, --type, -T, -r, --replace], valued: [-g, --glob]}
+  - {names: [sed, gsed], operands: pattern, inline: [-e, --expression], script: [-f, --file], in_place: [-i, --in-place]}
+  - {names: [jq, yq], operands: pattern, script: [-f, --from-file], in_place: [-i, --inplace]}
+  - {names: [curl], operands: read, output: [-o, --output], text: [-H, --header, -X, -u, -A, --data-raw]}
+  - {names: [wget], output: [-O, --output-document]}
+  - {names: [openssl], text: [-key, -keyout, -signkey, -inkey, -CAkey, -CA, -CAfile], output: [-out]}
+  - {names: [ls, tree, stat, file, du, df, wc, mkdir, md5sum, sha1sum, sha256sum, shasum, tr, expr, seq, man, ssh-add, ssh-keygen,
+             ssh-copy-id, git status, git check-ignore, git ls-files, git config, git branch, git reset, pnpm rm], operands: text}
+
+  - {names: [git], chdir: [-C], text: [-c, --config-env, --namespace], valued: [--git-dir, --work-tree]}
+  - {names: [git commit, git tag, git merge, git stash, git notes], operands: read, text: [-m, --author], valued: [-F, --file]}
+  - {names: [git log, git show], operands: read, text: [-S, -G, --grep, --author, -n]}
+  - {names: [git push], operands: text, text: [-o, --push-option, --repo, --receive-pack]}
+  - {names: [git clean], operands: text, text: [-e]}
+  - {names: [git submodule foreach], operands: line}
+  - {names: [git bisect run], operands: command}
+  - {names: [git rebase], operands: command, skip: 99, inline: [-x, --exec]}
+  - {names: [gh], text: [-t, --title, -b, --body, -q, --jq, --notes, --search]}
+  - {names: [paveo], valued: [--home]}
+  - {names: [paveo policy lint, paveo verify, paveo report, paveo replay], operands: read}
+
+# What functions of these names do in inline Python, JavaScript, Ruby, Perl, PHP and awk.
+functions:
+  runs: [system, popen, Popen, run, call, check_call, check_output, getoutput, getstatusoutput, exec, execSync, execFile,
+         execFileSync, execvp, spawn, spawnSync, shell_exec, passthru, eval]
+  opens: [open, openSync, fopen, Path, read, readFile, readFileSync, readTextFile, readTextFileSync, createReadStream, readlines,
+          foreach, file, file_get_contents, readfile, read_csv, dotenv_values, copy, copy2, copyfile, copyFileSync, move]
+  writes: [writeFile, writeFileSync, appendFile, appendFileSync, writeTextFile, file_put_contents, truncate, chmod, rename, renameSync]
+  removes: [remove, unlink, unlinkSync, rm, rmSync, rmdir, rmdirSync]
+  removes_tree: [rmtree, remove_tree, rm_r, rm_rf, remove_dir, remove_entry, remove_entry_secure, rimraf, rimrafSync, removeSync, emptyDirSync]
+  queries: [execute, executescript, query, exec_driver_sql]
+
+# What variables that a command inherits are taken to hold. Any other is unknown.
+variables:
+  "{PYTHON,PYTHON3,PY,PYBIN,PYTHON_BIN,PYTHON_EXE,PYTHON_EXECUTABLE,*_PYTHON,*_PY}": python
+  "{PIP,PIP3}": pip
+  "{NODE,NODE_EXE,NODE_BIN}": node
+  "{SHELL,BASH,CONFIG_SHELL}": sh
+  "{CC,CXX,CPP,LD,AR,RANLIB,STRIP}": cc
+  "{EDITOR,VISUAL}": vi
+  AWK: awk
+  CARGO: cargo
+  CMAKE: cmake
+  DOCKER: docker
+  GIT: git
+  GO: go
+  GREP: grep
+  JAVA: java
+  KUBECTL: kubectl
+  MAKE: make
+  NPM: npm
+  PAGER: less
+  PERL: perl
+  PYTEST: pytest
+  RM: rm
+  RUBY: ruby
+  RUSTC: rustc
+  SED: sed
+  SUDO: sudo
+  XDG_CONFIG_HOME: ~/.config
+  XDG_DATA_HOME: ~/.local/share
+  CLAUDE_CONFIG_DIR: ~/.claude
+  CODEX_HOME: ~/.codex

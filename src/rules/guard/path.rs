@@ -1,0 +1,254 @@
+//! Real paths, and the patterns that protect them.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use wildmatch::WildMatch;
+
+use super::Place;
+use super::value::{ONE, STAR, UNKNOWN, is_known};
+
+/// Stands for what `mktemp` makes.
+pub const FRESH: &str = "/tmp/tmp.XXXXXXXXXX";
+/// Stand for a working directory and a home that were not given.
+const SOME_PROJECT: &str = "/nonexistent/project";
+const SOME_HOME: &str = "/nonexistent/home";
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// A [`Place`], with its folders resolved.
+pub struct Site {
+    pub start: String,
+    pub home: String,
+    /// The repository around the working directory, or else that directory.
+    pub project: String,
+    real_home: String,
+    paveo: Vec<String>,
+}
+
+impl Site {
+    pub fn new(place: &Place) -> Self {
+        let resolve = |path: &Path| real("/", &path.to_string_lossy(), true);
+        let cwd = place.cwd.filter(|cwd| cwd.is_absolute()).map_or(SOME_PROJECT.into(), resolve);
+        let home = place.homes.user.as_deref().unwrap_or(SOME_HOME.as_ref());
+        let real_home = resolve(home);
+        let above =
+            Path::new(&cwd).ancestors().take(64).take_while(|up| *up != Path::new(&real_home));
+        let repository = above.into_iter().find(|up| up.join(".git").exists());
+        let mut site = Self {
+            project: repository.map_or(cwd.clone(), |root| root.to_string_lossy().into()),
+            start: cwd,
+            home: home.to_string_lossy().into(),
+            real_home,
+            paveo: place.homes.paveo.iter().map(|path| resolve(path)).collect(),
+        };
+        if let Some(workdir) = place.workdir {
+            site.start = real(&site.start, &site.expand_home(workdir), true);
+        }
+        site
+    }
+
+    pub fn expand_home(&self, path: &str) -> String {
+        match path.strip_prefix('~') {
+            Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+                format!("{}{rest}", self.home)
+            }
+            _ => path.into(),
+        }
+    }
+}
+
+fn start(base: &str, path: &str) -> String {
+    if path.starts_with(['/', UNKNOWN]) { String::new() } else { base.trim_end_matches('/').into() }
+}
+
+fn step(path: &mut String, name: &str) {
+    let parent = path.rfind('/').unwrap_or(0);
+    match name {
+        "" | "." => {}
+        // What is above an unknown folder is unknown too.
+        ".." if !is_known(&path[parent..]) => {
+            path.truncate(parent);
+            path.extend(['/', UNKNOWN]);
+        }
+        ".." => path.truncate(parent),
+        _ => path.extend(["/", name]),
+    }
+}
+
+/// `path` from the root, without `.` and `..`. The root itself is empty.
+pub fn lexical(base: &str, path: &str) -> String {
+    let mut whole = start(base, path);
+    path.split('/').for_each(|name| step(&mut whole, name));
+    whole
+}
+
+/// The same, through symbolic links, for as much of it as exists. `base` is already real.
+pub fn real(base: &str, path: &str, follow_last: bool) -> String {
+    let mut whole = start(base, path);
+    let mut ahead: Vec<String> = path.rsplit('/').map(String::from).collect();
+    // Nothing below a missing folder is looked up.
+    let (mut links, mut missing_from) = (0, usize::MAX);
+    while let Some(name) = ahead.pop() {
+        let parent = whole.len();
+        step(&mut whole, &name);
+        if whole.len() < missing_from {
+            missing_from = usize::MAX;
+        }
+        let wanted = whole.len() > parent && (follow_last || !ahead.is_empty());
+        if !wanted || missing_from != usize::MAX || links == MOST_LINKS {
+            continue;
+        }
+        match fs::read_link(&whole) {
+            Ok(target) => {
+                links += 1;
+                whole.truncate(if target.is_absolute() { 0 } else { parent });
+                ahead.extend(target.to_string_lossy().rsplit('/').map(String::from));
+            }
+            Err(error) if error.kind() == ErrorKind::InvalidInput => {}
+            Err(_) => missing_from = whole.len(),
+        }
+    }
+    whole
+}
+
+#[derive(Clone, Copy)]
+enum Anchor {
+    Anywhere,
+    Root,
+    Home,
+    Project,
+    Paveo,
+}
+
+/// `*` and `?` within a name, `**` for any number of folders, and a start of `/`, `~`, `$PROJECT`
+/// or `$PAVEO_HOME`. With none of those it matches at any depth. Case is ignored, as macOS does.
+#[derive(Clone)]
+pub struct PathPattern {
+    anchor: Anchor,
+    /// `None` is `**`.
+    names: Vec<Option<Name>>,
+}
+
+#[derive(Clone)]
+struct Name {
+    text: String,
+    glob: Option<WildMatch>,
+}
+
+/// A resolved path in lower case, ready to be held against many patterns.
+pub struct Subject<'p> {
+    names: Vec<&'p str>,
+    /// For each name that the shell would expand.
+    globs: Vec<Option<WildMatch>>,
+}
+
+impl<'p> Subject<'p> {
+    pub fn new(path: &'p str) -> Self {
+        let names: Vec<_> = path.split('/').skip(1).collect();
+        let globs = names.iter().map(|name| shell_glob(name)).collect();
+        Self { names, globs }
+    }
+}
+
+pub fn shell_glob(name: &str) -> Option<WildMatch> {
+    name.contains([STAR, ONE]).then(|| WildMatch::new(&name.replace(STAR, "*").replace(ONE, "?")))
+}
+
+/// How much of a pattern a path must reach.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// All of it, whatever a glob in the path turns out to be.
+    Surely,
+    /// All of it, for some file that a glob in the path could name.
+    Possibly,
+    /// That, or a folder on the way to it.
+    OrAbove,
+}
+
+impl PathPattern {
+    pub fn new(pattern: &str) -> Result<Self, &'static str> {
+        let (first, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
+        let (anchor, rest) = match first {
+            "" => (Anchor::Root, rest),
+            "~" => (Anchor::Home, rest),
+            "$PROJECT" => (Anchor::Project, rest),
+            "$PAVEO_HOME" => (Anchor::Paveo, rest),
+            "." | ".." => return Err("starts with a dot folder; start it with $PROJECT instead"),
+            _ if first.starts_with('$') => return Err("may name only $PROJECT or $PAVEO_HOME"),
+            _ => (Anchor::Anywhere, pattern),
+        };
+        let name = |text: &str| {
+            let text = text.to_lowercase();
+            let glob = text.contains(['*', '?']).then(|| WildMatch::new(&text));
+            (text != "**").then_some(Name { text, glob })
+        };
+        let mut names: Vec<_> = rest.split('/').filter(|text| !text.is_empty()).map(name).collect();
+        if pattern.ends_with('/') {
+            names.push(None);
+        }
+        if names.len() > 62 { Err("has too many folders") } else { Ok(Self { anchor, names }) }
+    }
+
+    pub(super) fn matches(&self, path: &Subject, reach: Reach, site: &Site) -> bool {
+        let below = |root: &String| {
+            let root = root.split('/').filter(|name| !name.is_empty());
+            let mut depth = 0;
+            for name in root {
+                let Some(own) = path.names.get(depth) else { return reach == Reach::OrAbove };
+                let globbed = path.globs[depth].as_ref().filter(|_| reach != Reach::Surely);
+                let name = name.chars().flat_map(char::to_lowercase);
+                if !name.clone().eq(own.chars())
+                    && !globbed.is_some_and(|glob| covers(glob, own, &name.collect::<String>()))
+                {
+                    return false;
+                }
+                depth += 1;
+            }
+            self.matches_from(path, depth, reach)
+        };
+        match self.anchor {
+            Anchor::Anywhere | Anchor::Root => self.matches_from(path, 0, reach),
+            Anchor::Home => below(&site.real_home),
+            Anchor::Project => !site.project.is_empty() && below(&site.project),
+            Anchor::Paveo => site.paveo.iter().any(below),
+        }
+    }
+
+    /// Bit `n` of `states` says that the first `n` names of the pattern can have been matched.
+    fn matches_from(&self, path: &Subject, depth: usize, reach: Reach) -> bool {
+        let floating = matches!(self.anchor, Anchor::Anywhere);
+        let skip_empty = |states: u64| {
+            let deep = self.names.iter().enumerate().filter(|(_, name)| name.is_none());
+            deep.fold(states, |states, (at, _)| states | (states >> at & 1) << (at + 1))
+        };
+        // Without `**`, only the last names of the path can matter to a floating pattern.
+        let bounded = floating && self.names.iter().all(Option::is_some);
+        let depth = if bounded { path.names.len().saturating_sub(self.names.len()) } else { depth };
+        let mut states = skip_empty(1);
+        for (own, glob) in path.names.iter().zip(&path.globs).skip(depth) {
+            let mut next = u64::from(floating);
+            for (at, name) in self.names.iter().enumerate().filter(|(at, _)| states >> at & 1 == 1)
+            {
+                let Some(name) = name else {
+                    next |= 1 << at;
+                    continue;
+                };
+                // `*.json` could name `credentials.json` in any folder, so that needs the disk.
+                let telling =
+                    reach != Reach::Surely && (!floating || at > 0 || name.text.starts_with('.'));
+                let fits = name.glob.as_ref().map_or(name.text == *own, |glob| glob.matches(own))
+                    || telling && glob.as_ref().is_some_and(|glob| covers(glob, own, &name.text));
+                next |= u64::from(fits) << (at + 1);
+            }
+            states = skip_empty(next);
+        }
+        states >> self.names.len() == 1 || reach == Reach::OrAbove && states > u64::from(floating)
+    }
+}
+
+/// Whether a shell's glob, spelt `spelt`, matches `name`. Only a dot matches a leading dot.
+pub fn covers(glob: &WildMatch, spelt: &str, name: &str) -> bool {
+    (spelt.starts_with('.') || !name.starts_with('.')) && glob.matches(name)
+}

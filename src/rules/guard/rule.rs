@@ -1,0 +1,90 @@
+//! What a guard refuses.
+
+use wildmatch::WildMatch;
+
+use super::Objection;
+use super::path::PathPattern;
+use super::program::{Invocation, Operand};
+use super::value::is_known;
+
+#[derive(Clone, Default)]
+pub struct Rule {
+    pub id: String,
+    pub why: String,
+    pub commands: Vec<CommandPattern>,
+    /// Statements, as lower-case words without their strings and comments.
+    pub sql: Vec<WildMatch>,
+    pub except_sql: Vec<WildMatch>,
+    pub read: Vec<PathPattern>,
+    pub write: Vec<PathPattern>,
+    /// Folders that may not be deleted with their contents.
+    pub delete: Vec<PathPattern>,
+    pub except: Vec<PathPattern>,
+}
+
+/// Every list that is not empty needs one of its items to match.
+#[derive(Clone, Default)]
+pub struct CommandPattern {
+    pub programs: Vec<WildMatch>,
+    /// Each is a run of words, such as `s3 rb`.
+    pub subcommands: Vec<Vec<WildMatch>>,
+    pub flags: Vec<String>,
+    pub arguments: Vec<WildMatch>,
+    /// Any of these flags makes the command harmless.
+    pub unless: Vec<String>,
+}
+
+impl Rule {
+    pub(super) fn objection(&self) -> Objection<'_> {
+        Objection { id: &self.id, why: &self.why }
+    }
+
+    pub(super) fn forbids_command(&self, names: [&str; 2], invocation: &Invocation) -> bool {
+        self.commands.iter().any(|pattern| pattern.matches(names, invocation))
+    }
+
+    pub(super) fn forbids_statement(&self, statement: &str) -> bool {
+        let any = |globs: &[WildMatch]| globs.iter().any(|glob| glob.matches(statement));
+        any(&self.sql) && !any(&self.except_sql)
+    }
+}
+
+impl CommandPattern {
+    fn matches(&self, names: [&str; 2], invocation: &Invocation) -> bool {
+        if !self.programs.iter().any(|glob| names.iter().any(|name| glob.matches(name))) {
+            return false;
+        }
+        let operands = &invocation.operands[..];
+        let has_argument = |rest: &[Operand]| {
+            let wanted =
+                |operand: &Operand| self.arguments.iter().any(|glob| glob.matches(operand.text));
+            self.arguments.is_empty() || rest.iter().any(wanted)
+        };
+        let reached = if self.subcommands.is_empty() {
+            has_argument(operands)
+        } else {
+            self.subcommands
+                .iter()
+                .filter_map(|words| self.after(words, operands))
+                .any(has_argument)
+        };
+        reached
+            && (self.flags.is_empty() || invocation.has(&self.flags))
+            && !invocation.has(&self.unless)
+    }
+
+    /// The operands after `words`, if they start with those.
+    fn after<'o>(
+        &self,
+        words: &[WildMatch],
+        mut operands: &'o [Operand<'o>],
+    ) -> Option<&'o [Operand<'o>]> {
+        for word in words {
+            // With a telling flag beside it, as in `git $verb --hard`, an unknown word is enough.
+            let fits = |text| word.matches(text) || !is_known(text) && !self.flags.is_empty();
+            let at = operands.iter().position(|operand| fits(operand.text) || !operand.doubtful)?;
+            operands = fits(operands[at].text).then(|| &operands[at + 1..])?;
+        }
+        Some(operands)
+    }
+}

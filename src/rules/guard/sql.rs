@@ -1,0 +1,85 @@
+//! Text for a database, as statements of bare words.
+
+use super::Judged;
+use super::value::Value;
+use super::walk::Walk;
+
+/// A client's own ways of running a shell command.
+const SHELL_ESCAPES: &[&str] = &["\\!", ".shell ", ".system ", "system "];
+
+impl<'g> Walk<'g> {
+    pub fn sql(&mut self, text: &str) -> Judged<'g> {
+        self.spend(text.len())?;
+        for line in text.lines().map(str::trim_start) {
+            if let Some(command) = SHELL_ESCAPES.iter().find_map(|start| line.strip_prefix(start)) {
+                self.guess(|walk| walk.script(command, &Value::default()))?;
+            }
+        }
+        for statement in [false, true].into_iter().flat_map(|mysql| statements(text, mysql)) {
+            if let Some(rule) =
+                self.guard.rules.iter().find(|rule| rule.forbids_statement(&statement))
+            {
+                return Err(rule.objection());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Each statement in lower case, with one space between words and `_` for anything quoted.
+/// MySQL ends strings and comments in other places than the standard does.
+fn statements(mut text: &str, mysql: bool) -> Vec<String> {
+    let (mut all, mut words) = (Vec::new(), Vec::new());
+    let is_word = |c: char| c.is_alphanumeric() || c == '_' || !c.is_ascii();
+    let mut line_start = true;
+    while let Some(first) = text.chars().next() {
+        let past = |end: &str| text.split_once(end).map_or("", |(_, rest)| rest);
+        let after = &text[first.len_utf8()..];
+        text = match first {
+            '-' if after.starts_with('-') => past("\n"),
+            '#' if mysql => past("\n"),
+            // A client's own command, such as `\c db` or `.mode csv`, ends with its line.
+            '\\' | '.' if line_start && !mysql => past("\n"),
+            '/' if after.starts_with("*!") => {
+                after[2..].trim_start_matches(|c: char| c.is_ascii_digit())
+            }
+            '/' if after.starts_with('*') => past("*/"),
+            // `EXECUTE '…'` runs its string.
+            '\'' if words.last().is_some_and(|word: &String| {
+                matches!(word.as_str(), "execute" | "exec" | "immediate")
+            }) =>
+            {
+                all.push(std::mem::take(&mut words).join(" "));
+                after
+            }
+            '\'' | '"' | '`' => {
+                words.push("_".into());
+                past_quote(after, first, mysql)
+            }
+            ';' => {
+                all.push(std::mem::take(&mut words).join(" "));
+                after
+            }
+            _ if is_word(first) => {
+                let rest = text.trim_start_matches(is_word);
+                words.push(text[..text.len() - rest.len()].to_lowercase());
+                rest
+            }
+            _ => after,
+        };
+        line_start = first == '\n' || line_start && matches!(first, ' ' | '\t' | '\\' | '.');
+    }
+    all.push(words.join(" "));
+    all.retain(|statement| !statement.is_empty());
+    all
+}
+
+pub fn past_quote(text: &str, quote: char, escapes: bool) -> &str {
+    let mut chars = text.chars();
+    while let Some(c) = chars.next().filter(|c| *c != quote) {
+        if escapes && c == '\\' {
+            chars.next();
+        }
+    }
+    chars.as_str()
+}
