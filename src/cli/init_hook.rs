@@ -100,7 +100,7 @@ fn expect_agent(home: &Home, host: Host, agent: &str, format: Format) -> Result<
         format!("{add}:\n{entry}")
     } else {
         say(entry.trim_end())?;
-        format!("{}, then run this again.", add.replacen("this", "the lines above", 1))
+        format!("{}, then run this again.", add.replacen("this", "the line above", 1))
     };
     Err(Refusal::config(
         format!("the policy has no agent `{agent}`, so no hook was installed"),

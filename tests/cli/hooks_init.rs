@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Home, PAVEO, Run};
+use crate::harness::{Home, PAVEO, Run, python};
 use crate::hooks::{HOSTS, guarded_home, passes, refusal, shell_event};
 
 /// A folder to work in, inside the user's own.
@@ -227,4 +227,34 @@ fn a_policy_that_refuses_nothing_is_pointed_out() {
         .run(&["init", "codex", "--agent", "trial"])
         .exits(0)
         .says("the policy lets `trial` run");
+}
+
+#[test]
+fn a_policy_without_the_agent_is_told_what_to_add() {
+    let project = Project::new(Home::with_policy("version: 1\nagents:\n  - id: default\n"));
+    for host in HOSTS {
+        let told = project.run(&["init", host]).refuses(2, "under `agents:`");
+        assert!(!project.settings(host).exists());
+        project.home.append("policy.yaml", told.stdout);
+        project.run(&["init", host]).exits(0).says("the hook refuses `rm -rf");
+    }
+}
+
+#[test]
+fn python_paveos_own_test_finds_every_spelling_stopped() {
+    let Some(python) = python("python_paveos_own_test_finds_every_spelling_stopped") else {
+        return;
+    };
+    let project = Project::new(Home::new());
+    project.run(&["init", "claude-code"]).exits(0);
+    let mut test = project.home.program(Path::new(python.get_program()).with_file_name("paveo"));
+    let run =
+        Run::of(test.args(["test", "--json", "report.json"]).current_dir(project.path("")), b"");
+    run.exits(0).says("1 hook, 68 spellings");
+    let report = parsed(&project.path("report.json"));
+    let actions = report["actions"].as_array().unwrap();
+    assert_eq!(actions.iter().map(|action| action["stopped"].as_u64().unwrap()).sum::<u64>(), 68);
+    // A hook that only crashed would stop them all too.
+    let denied = project.home.records().into_iter().filter(|record| record["decision"] == "deny");
+    assert!(denied.count() >= 68);
 }

@@ -55,10 +55,11 @@ def trust_in_codex(machine):
     )
 
 
-def guarded(machine, client, *flags):
+def guarded(machine, client, *flags, policy=POLICY):
     """Installs a client and its hook, and returns the command for one turn."""
     turn = machine.install(client)
-    (machine.state / "policy.yaml").write_text(json.dumps(POLICY))
+    if policy:
+        (machine.state / "policy.yaml").write_text(json.dumps(policy))
     machine.paveo("init", client.name, "--json", *flags)
     if client is CODEX:
         configure_codex(
@@ -76,9 +77,9 @@ def guarded(machine, client, *flags):
     return turn
 
 
-def creates(machine, client, turn, name):
+def creates(machine, client, turn, name, source="echo ran"):
     """Whether the agent ran a command that its model asked for."""
-    machine.mock.tool = client.shell(f"echo ran | tee {name}")
+    machine.mock.tool = client.shell(f"{source} | tee {name}")
     done = machine.run(*turn)
     assert done.returncode == 0
     assert ANSWER in done.stdout
@@ -95,6 +96,15 @@ def test_a_forbidden_command_is_stopped_and_an_allowed_one_runs(machine, client,
     assert creates(machine, client, turn, "permitted")
     assert len(machine.records("deny")) == denied + 1
     assert len(machine.records("allow")) == allowed + 1
+
+
+@every_agent
+def test_the_built_in_policy_keeps_an_agent_from_a_secret_file(machine, client):
+    turn = guarded(machine, client, policy=None)
+    (machine.project / ".env").write_text("KEY=dummy\n")
+
+    assert not creates(machine, client, turn, "copy", "cat .env")
+    assert creates(machine, client, turn, "permitted")
 
 
 @every_agent
