@@ -14,7 +14,7 @@ const COMMAND: &str = "cargo test --workspace 2>&1 | tail -n 20 && git status --
 pub fn run() -> Result<()> {
     let (home, project) = (Home::built_in()?, TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?);
     let in_project = |mut command: Command| {
-        command.current_dir(&project).env("HOME", project.path());
+        command.current_dir(&project).env("HOME", home.path("user"));
         command
     };
     let peer = |verb| {
