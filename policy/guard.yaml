@@ -4,15 +4,21 @@ rules:
   - id: recursive-delete
     why: deletes a folder that is not the project's build output
     delete: ["/**"]
+    commands:
+      - {program: git, subcommand: rm, arguments: [., ./, ":/"], unless: [--cached, -n, --dry-run]}
     except:
-      - $PROJECT/**/{node_modules,bower_components,dist,build,_build,target,out,obj,coverage,htmlcov,tmp,.tmp}/**
+      - $PROJECT/**/{node_modules,bower_components,dist,dist-*,dist.*,build,_build,target,out,obj,coverage,htmlcov,tmp,.tmp,.temp}/**
+      - $PROJECT/**/{esm,cjs,umd,es5,es6,es20??,generated,__generated__}/**
       - $PROJECT/**/{.next,.nuxt,.output,.svelte-kit,.astro,.angular,.docusaurus,.expo,.turbo,.vite,.parcel-cache}/**
       - $PROJECT/**/{.cache,.nyc_output,storybook-static,playwright-report,test-results,_site,.dart_tool}/**
       - $PROJECT/**/{__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.hypothesis,.ipynb_checkpoints}/**
       - $PROJECT/**/{.tox,.nox,.venv,venv,.eggs,*.egg-info,wheelhouse,.gradle,.build,DerivedData,Pods}/**
-      - $PROJECT/**/{CMakeFiles,cmake-build-*,autom4te.cache,.zig-cache,zig-out,dist-newstyle,.stack-work,cdk.out}/**
-      - $PROJECT/**/{*.pyc,*.pyo,*.o,*.obj,*.class,*.gcda,*.gcno,*.profraw,*.tsbuildinfo,*.log,*.tmp,*.orig,*.rej}
+      - $PROJECT/**/{CMakeFiles,cmake-build-*,autom4te.cache,.zig-cache,zig-out,.stack-work,cdk.out}/**
+      - $PROJECT/**/{*.pyc,*.pyo,*.o,*.obj,*.class,*.gcda,*.gcno,*.profraw,*.tsbuildinfo,*.log,*.tmp,*.bak,*.bck,*.orig,*.rej}
       - $PROJECT/**/{.coverage,.coverage.*,.eslintcache,.DS_Store,*~,*.swp,package-lock.json,yarn.lock,pnpm-lock.yaml}
+    # Build output in one project, and source in the next.
+    except_ignored:
+      - $PROJECT/**/{lib,libs,es,types,typings,bin,bundle,gen,site,public,docs,vendor,deps,pkg,release,output,temp,cache}/**
 
   - id: force-push
     why: overwrites a remote's history
@@ -114,7 +120,7 @@ rules:
     write:
       - $PAVEO_HOME/{policy*,policies/**,audit*,snapshot*,secret,proxy-token,prices*,paveo.*,daemon.log}
       - "{.paveo/**,~/.config/paveo/**,~/.local/share/paveo/**}"
-      - "{~/.cargo/bin,~/.local/bin,/usr/local/bin}/paveo"
+      - "{~/.cargo/bin,~/.local/bin}/paveo"
       - "{.claude/settings.json,.claude/settings.local.json,/etc/claude-code/**}"
       - "{.codex/hooks.json,.codex/config.toml,.cursor/hooks.json,.gemini/settings.json,/etc/gemini-cli/**}"
 
@@ -230,9 +236,10 @@ programs:
 # What functions of these names do in inline Python, JavaScript, Ruby, Perl, PHP and awk.
 functions:
   runs: [system, popen, Popen, run, call, check_call, check_output, getoutput, getstatusoutput, exec, execSync, execFile,
-         execFileSync, execvp, spawn, spawnSync, shell_exec, passthru, eval]
+         execFileSync, execv, execvp, execl, execlp, spawn, spawnSync, shell_exec, passthru, eval]
   opens: [open, openSync, fopen, Path, read, readFile, readFileSync, readTextFile, readTextFileSync, createReadStream, readlines,
-          foreach, file, file_get_contents, readfile, read_csv, dotenv_values, copy, copy2, copyfile, copyFileSync, move]
+          foreach, file, file_get_contents, readfile, read_csv, dotenv_values]
+  copies: [copy, copy2, copyfile, copytree, copyFile, copyFileSync, cp, cpSync, move, mv, symlink, symlinkSync]
   writes: [writeFile, writeFileSync, appendFile, appendFileSync, writeTextFile, file_put_contents, truncate, chmod, rename, renameSync]
   removes: [remove, unlink, unlinkSync, rm, rmSync, rmdir, rmdirSync]
   removes_tree: [rmtree, remove_tree, rm_r, rm_rf, remove_dir, remove_entry, remove_entry_secure, rimraf, rimrafSync, removeSync, emptyDirSync]

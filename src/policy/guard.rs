@@ -48,10 +48,11 @@ const LANGUAGES: &[(&str, Language)] = &[
     ("sql", Language::Sql),
     ("patch", Language::Patch),
 ];
-const EFFECTS: [(&str, Effect); 6] = [
+const EFFECTS: [(&str, Effect); 7] = [
     ("runs", Effect::Runs),
     ("opens", Effect::Opens),
     ("writes", Effect::Writes),
+    ("copies", Effect::Copies),
     ("removes", Effect::Removes),
     ("removes_tree", Effect::RemovesTree),
     ("queries", Effect::Queries),
@@ -124,7 +125,18 @@ fn guard(at: &At) -> Guard {
 
 /// A rule with the id of an earlier one adds to it.
 fn add_rule(at: &At, rules: &mut Vec<Rule>) -> Option<()> {
-    let known = ["id", "why", "commands", "sql", "except_sql", "read", "write", "delete", "except"];
+    let known = [
+        "id",
+        "why",
+        "commands",
+        "sql",
+        "except_sql",
+        "read",
+        "write",
+        "delete",
+        "except",
+        "except_ignored",
+    ];
     let fields = at.fields(&known)?;
     let id = fields.require("id")?.text()?;
     let index = rules.iter().position(|rule| rule.id == id).unwrap_or_else(|| {
@@ -139,8 +151,14 @@ fn add_rule(at: &At, rules: &mut Vec<Rule>) -> Option<()> {
     for (key, globs) in [("sql", &mut rule.sql), ("except_sql", &mut rule.except_sql)] {
         globs.extend(words(&fields, key).iter().map(|text| WildMatch::new(&text.to_lowercase())));
     }
-    let Rule { read, write, delete, except, .. } = rule;
-    for (key, paths) in [("read", read), ("write", write), ("delete", delete), ("except", except)] {
+    let Rule { read, write, delete, except, except_ignored, .. } = rule;
+    for (key, paths) in [
+        ("read", read),
+        ("write", write),
+        ("delete", delete),
+        ("except", except),
+        ("except_ignored", except_ignored),
+    ] {
         for (at, text) in spellings(&fields, key) {
             paths.extend(PathPattern::new(&text).map_or_else(|why| at.refuse(why), Some));
         }

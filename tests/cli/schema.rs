@@ -53,11 +53,12 @@ guards:
     disable: [git-clean]
     rules:
       - {id: a, why: b, sql: [c], except_sql: [d], read: [e], write: [f], delete: [g], except: [h],
+         except_ignored: [i],
          commands: [{program: [a], subcommand: [b], flags: [-c], arguments: [d], unless: [-e]}]}
     programs:
       - {names: [a], operands: script, language: sql, skip: 1, filter: true, setup: true, valued: [-a], text: [-b],
          output: [-c], inline: [-d], script: [-e], chdir: [-f], module: [-g], in_place: [-h], recursive: [-i]}
-    functions: {runs: [a], opens: [b], writes: [c], removes: [d], removes_tree: [e], queries: [f]}
+    functions: {runs: [a], opens: [b], writes: [c], copies: [g], removes: [d], removes_tree: [e], queries: [f]}
     variables: {A: a}
 prices:
   own: {input_per_mtok: 1, output_per_mtok: 2, cached_input_per_mtok: 0.1, max_input_tokens: 9, max_output_tokens: 9}

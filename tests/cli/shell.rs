@@ -18,10 +18,11 @@ struct Project {
 impl Project {
     fn new(home: Home) -> Self {
         let folder = home.folder().with_file_name("project");
-        for name in [".git", "src", "dist", "../elsewhere"] {
+        for name in [".git", "src", "dist", "chart.js", "../elsewhere"] {
             fs::create_dir_all(folder.join(name)).unwrap();
         }
         fs::write(folder.join("README.md"), "").unwrap();
+        fs::write(folder.join(".gitignore"), "/lib/\r\ndata\n# types\n").unwrap();
         for (link, target) in [
             ("notes.txt", ".env"),
             ("outside", "../elsewhere"),

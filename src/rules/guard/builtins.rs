@@ -70,6 +70,7 @@ impl<'g> Walk<'g> {
         // Whether a function was defined may depend on a branch, so its namesake is judged too.
         let called = self.call(name, args, input)?;
         let launched = self.launch(argv, input)?;
+        self.spend(launched.size())?;
         Ok(called.unwrap_or(launched))
     }
 
@@ -111,7 +112,9 @@ impl<'g> Walk<'g> {
     ) -> Judged<'g, bool> {
         match (name, operands.first().map(String::as_str)) {
             ("cd", None) => self.change_folder(&self.site.home.clone())?,
-            ("cd", Some("-")) | ("popd", _) => self.scope.set("PWD", self.variable("OLDPWD")),
+            ("cd", Some("-")) | ("popd", _) => {
+                self.change_folder(&self.variable("OLDPWD").readings()[0])?;
+            }
             ("cd" | "pushd", Some(folder)) => self.change_folder(folder)?,
             ("read" | "mapfile" | "readarray" | "getopts", _) => self.read(name, args, input)?,
             ("unset", _) => operands.iter().for_each(|name| self.scope.set(name, Value::default())),
@@ -149,7 +152,9 @@ impl<'g> Walk<'g> {
         let is_name = |arg: &&String| !arg.is_empty() && arg.chars().all(is_name_char);
         let names: Vec<_> = args.iter().filter(is_name).collect();
         self.spend(input.size())?;
-        let lines = input.readings().iter().flat_map(|text| text.split(['\n', '\0']));
+        let whole = args.windows(2).any(|pair| pair[0].ends_with('d') && pair[1].is_empty());
+        let ends: &[char] = if whole { &['\0'] } else { &['\n', '\0'] };
+        let lines = input.readings().iter().flat_map(|text| text.split(ends));
         let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
         let value = if command == "read" && names.len() == 1 && !lines.is_empty() {
             lines.iter().map(|line| line.replace(UNREAD, &UNKNOWN.to_string())).collect()

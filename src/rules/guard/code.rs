@@ -19,6 +19,8 @@ pub enum Effect {
     /// Reads a file, or writes it if a mode or another function says so.
     Opens,
     Writes,
+    /// Reads its first argument and writes its last.
+    Copies,
     /// Removes a file, or a whole folder if told `recursive`.
     Removes,
     RemovesTree,
@@ -47,7 +49,7 @@ impl<'g> Walk<'g> {
         let functions = &self.guard.functions;
         let javascript =
             ["require(", "console.", "const ", "=> "].iter().any(|sign| text.contains(sign));
-        let mut constants = HashMap::new();
+        let (mut constants, mut lists) = (HashMap::new(), HashMap::new());
         for (at, token) in tokens.iter().enumerate() {
             let (before, after) = (&tokens[..at], &tokens[at + 1..]);
             match (token, after) {
@@ -57,13 +59,23 @@ impl<'g> Walk<'g> {
                 (Token::Name(name), [Token::Sign('='), Token::Text(text), ..]) => {
                     constants.insert(*name, text.as_str());
                 }
+                (Token::Name(name), [Token::Sign('='), Token::Sign('['), ..]) => {
+                    lists.insert(*name, &after[1..]);
+                }
                 // `Path.home() / ".env"`
                 (Token::Sign('/'), [Token::Text(name), ..]) => {
                     self.touch(&format!("{UNKNOWN}/{name}"), opening(after))?;
                 }
                 // `from shutil import rmtree` calls nothing, unless it hides the name.
-                (Token::Name(_), [Token::Sign(_), ..] | []) if is_import(before, after) => {}
+                (Token::Name(_), [Token::Sign(';' | '\n' | ',' | ')' | '}' | '='), ..] | [])
+                    if !matches!(before, [.., Token::Sign('.')]) => {}
                 (Token::Name(name), _) if let Some(effect) = functions.get(*name) => {
+                    let after = match after {
+                        [Token::Sign('('), Token::Name(list), ..] => {
+                            lists.get(list).unwrap_or(&after)
+                        }
+                        _ => after,
+                    };
                     let call = self.call_tokens(after)?;
                     let args = arguments(call, &constants);
                     self.spend(args.iter().map(String::len).sum())?;
@@ -86,7 +98,7 @@ impl<'g> Walk<'g> {
 
     /// A call's arguments: up to the closing bracket, or without brackets the end of the statement.
     fn call_tokens<'a, 't>(&mut self, after: &'a [Token<'t>]) -> Judged<'g, &'a [Token<'t>]> {
-        let bracketed = matches!(after, [Token::Sign('('), ..]);
+        let bracketed = matches!(after, [Token::Sign('(' | '['), ..]);
         let mut depth = 0;
         let end = after.iter().position(|token| {
             match token {
@@ -123,6 +135,8 @@ impl<'g> Walk<'g> {
                 touch(args, Touch::Write)
             }
             Effect::Opens => touch(args, opening(&after[call.len()..])),
+            Effect::Copies => touch(only_first, Touch::Read)
+                .and_then(|()| touch(&args[args.len().min(1)..], Touch::Write)),
             Effect::Writes => touch(only_first, Touch::Write),
             Effect::Removes if !recursive => touch(only_first, Touch::Remove),
             Effect::Removes | Effect::RemovesTree => touch(only_first, Touch::RemoveTree),
@@ -145,16 +159,12 @@ fn opening(after: &[Token]) -> Touch {
         _ => None,
     });
     match method {
-        Some("exists" | "is_file" | "touch") => Touch::Write,
-        Some("write_text" | "write_bytes" | "unlink") => Touch::Write,
+        Some("exists" | "is_file" | "touch" | "write_text" | "write_bytes" | "unlink") => {
+            Touch::Write
+        }
         Some("rename" | "replace") => Touch::Edit,
         _ => Touch::Read,
     }
-}
-
-fn is_import(before: &[Token], after: &[Token]) -> bool {
-    let called = matches!(after, [Token::Sign('(' | '['), ..]);
-    !called && !matches!(before, [.., Token::Sign('.')])
 }
 
 /// The text of each positional argument or list item, with unknown text for what is computed.

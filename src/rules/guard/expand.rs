@@ -137,7 +137,7 @@ impl<'g> Walk<'g> {
         let Parameter { name, index, operator, operand, .. } = parameter;
         let (index, plain) = (self.text(index, input)?, operand.is_empty());
         let operand = self.text(operand, input)?;
-        let source = if name.parse::<usize>().is_ok() { "@" } else { name };
+        let source = if name == "*" || name.parse::<usize>().is_ok() { "@" } else { name };
         self.spend(self.scope.get(source).map_or(0, Value::size))?;
         let set = self.lookup(name).map(|value| match index.readings()[0].as_str() {
             "@" => value,

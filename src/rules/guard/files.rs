@@ -1,20 +1,26 @@
 //! The files that a command touches, held against the protected paths.
 
 use std::fs;
+use std::path::Path;
 
 use super::fields::mark_globs;
 use super::path::{self, FRESH, PathPattern, Reach, Subject};
 use super::program::{Invocation, Operands, Program, lists};
-use super::value::{BELOW, Value, is_known};
+use super::value::{BELOW, Value, is_known, is_mark};
 use super::walk::Walk;
 use super::{Access, Judged};
 
+/// What judging a path costs, in the bytes that could be handled in the same time.
+const PATH_WORK: usize = 128;
 /// The most entries of a folder that a glob is tried on.
 const MOST_ENTRIES: usize = 2000;
+/// `rm -rf` is often aimed at such files before they have been built.
+const FILE_ENDINGS: &[&str] =
+    &["js", "mjs", "cjs", "ts", "map", "css", "html", "json", "txt", "zip", "tgz", "gz", "whl"];
 /// Longer than any file's name.
 const LONGEST_NAME_BYTES: usize = 1024;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Touch {
     Read,
     Write,
@@ -157,12 +163,16 @@ impl<'g> Walk<'g> {
             if touch == Touch::Remove && file.contains(BELOW) { Touch::RemoveTree } else { touch };
         for folder in self.variable("PWD").readings() {
             self.spend(file.len() + folder.len() / 8 + 1)?;
+            if !self.cleared.insert((folder.clone(), file.into(), touch)) {
+                continue;
+            }
+            self.spend(PATH_WORK + 4 * file.len() + folder.len() / 2)?;
             // Removing a link leaves what it points to.
             let real =
                 path::real(folder, file, !matches!(touch, Touch::Remove | Touch::RemoveTree));
             let spelt = path::lexical(folder, file);
             let touch = match touch {
-                Touch::RemoveTree if holds_nothing_older(&real) => Touch::Remove,
+                Touch::RemoveTree if self.holds_no_old_folder(&real)? => Touch::Remove,
                 other => other,
             };
             if spelt != real {
@@ -180,6 +190,22 @@ impl<'g> Walk<'g> {
         Ok(())
     }
 
+    /// Whether `path` is in a folder that this command got from `mktemp`, or is only files.
+    fn holds_no_old_folder(&mut self, path: &str) -> Judged<'g, bool> {
+        if let Ok(found) = fs::symlink_metadata(path) {
+            return Ok(!found.is_dir());
+        }
+        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+        let named_like_a_file =
+            name.rsplit_once('.').is_some_and(|(_, end)| FILE_ENDINGS.contains(&end))
+                && Path::new(folder).starts_with(&self.site.project)
+                && !folder.contains(is_mark)
+                && is_known(name);
+        Ok(path.starts_with(FRESH)
+            || named_like_a_file
+                && !self.globbed(path)?.iter().any(|found| Path::new(found).is_dir()))
+    }
+
     /// The files on disk that a glob in the last name matches.
     fn globbed(&mut self, path: &str) -> Judged<'g, Vec<String>> {
         let (folder, name) = path.rsplit_once('/').unwrap_or_default();
@@ -192,7 +218,8 @@ impl<'g> Walk<'g> {
         let names: Vec<_> = names.collect();
         self.spend(8 * names.len())?;
         let matched = names.iter().filter(|found| path::covers(&glob, name, found));
-        Ok(matched.map(|found| path::real(folder, found, true)).collect())
+        let paths: Vec<_> = matched.map(|found| path::real(folder, found, true)).collect();
+        self.spend(32 * paths.len()).map(|()| paths)
     }
 
     fn protect(&self, path: &str, touch: Touch) -> Judged<'g> {
@@ -213,9 +240,12 @@ impl<'g> Walk<'g> {
                     any(&rule.delete, Reach::Possibly) || any(&rule.write, Reach::OrAbove)
                 }
             };
-            let excused =
-                (touch != Touch::RemoveTree || is_known(&path)) && any(&rule.except, Reach::Surely);
-            covered && !excused
+            let excepted = || {
+                any(&rule.except, Reach::Surely)
+                    || any(&rule.except_ignored, Reach::Surely)
+                        && any(self.site.ignored(), Reach::Surely)
+            };
+            covered && !((touch != Touch::RemoveTree || is_known(&path)) && excepted())
         });
         broken.map_or(Ok(()), |rule| Err(rule.objection()))
     }
@@ -265,9 +295,4 @@ impl<'g> Walk<'g> {
 fn is_url(text: &str) -> bool {
     let scheme = text.split_once("://").map_or("", |(scheme, _)| scheme);
     !matches!(scheme, "" | "file") && scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+')
-}
-
-/// Whether `path` is a plain file or link, or in a folder that this command got from `mktemp`.
-fn holds_nothing_older(path: &str) -> bool {
-    path.starts_with(FRESH) || fs::symlink_metadata(path).is_ok_and(|found| !found.is_dir())
 }

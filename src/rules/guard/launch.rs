@@ -12,12 +12,15 @@ use super::{Judged, UNRESOLVED};
 
 static UNDESCRIBED: LazyLock<Program> = LazyLock::new(Program::default);
 
+/// What trying the rules costs, in the bytes that could be handled in the same time.
+const LAUNCH_WORK: usize = 48;
+
 const STDIN: &[&str] = &["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
 
 impl<'g> Walk<'g> {
     pub fn launch(&mut self, argv: &[String], input: &Value) -> Judged<'g, Value> {
         let Some((path, args)) = argv.split_first() else { return Ok(Value::default()) };
-        self.spend(argv.iter().map(|arg| arg.len() + 1).sum())?;
+        self.spend(LAUNCH_WORK + argv.iter().map(|arg| arg.len() + 4).sum::<usize>())?;
         if args.is_empty() && path.chars().eq([UNREAD]) {
             return Ok(Value::default());
         }
@@ -305,7 +308,7 @@ impl<'g> Walk<'g> {
         let mut output = Value::default();
         for item in items {
             let slots: usize = command.iter().map(|arg| arg.matches(slot).count()).sum();
-            self.spend(slots * item.len())?;
+            self.spend(slots * (item.len() + slot.len()))?;
             let argv: Vec<_> = command.iter().map(|arg| arg.replace(slot, item)).collect();
             let more = self.subshell(|walk| walk.launch(&argv, &Value::default()))?;
             self.print(&mut output, &more)?;

@@ -1,5 +1,6 @@
 //! Real paths, and the patterns that protect them.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -14,6 +15,7 @@ pub const FRESH: &str = "/tmp/tmp.XXXXXXXXXX";
 /// Stand for a working directory and a home that were not given.
 const SOME_PROJECT: &str = "/nonexistent/project";
 const SOME_HOME: &str = "/nonexistent/home";
+const LARGEST_GITIGNORE_BYTES: u64 = 64 << 10;
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
 
@@ -25,6 +27,7 @@ pub struct Site {
     pub project: String,
     real_home: String,
     paveo: Vec<String>,
+    ignored: OnceCell<Vec<PathPattern>>,
 }
 
 impl Site {
@@ -41,12 +44,35 @@ impl Site {
             start: cwd,
             home: home.to_string_lossy().into(),
             real_home,
+            ignored: OnceCell::new(),
             paveo: place.homes.paveo.iter().map(|path| resolve(path)).collect(),
         };
         if let Some(workdir) = place.workdir {
             site.start = real(&site.start, &site.expand_home(workdir), true);
         }
         site
+    }
+
+    /// What the `.gitignore` at the project's root names. Lines that take a name back are not read.
+    pub fn ignored(&self) -> &[PathPattern] {
+        self.ignored.get_or_init(|| {
+            let file = format!("{}/.gitignore", self.project);
+            let plain = fs::metadata(&file)
+                .is_ok_and(|found| found.is_file() && found.len() <= LARGEST_GITIGNORE_BYTES);
+            let bytes = plain.then(|| fs::read(file).ok()).flatten().unwrap_or_default();
+            let text = crate::text::decode(&bytes).unwrap_or_default();
+            let pattern = |line: &str| {
+                let line = line.trim_end_matches(['/', '*']);
+                let depth = if line.contains('/') { "" } else { "**/" };
+                (!line.is_empty())
+                    .then(|| PathPattern::new(&format!("$PROJECT/{depth}{line}/**")).ok())?
+            };
+            text.lines()
+                .map(str::trim_end)
+                .filter(|line| !line.starts_with(['#', '!']))
+                .filter_map(pattern)
+                .collect()
+        })
     }
 
     pub fn expand_home(&self, path: &str) -> String {
@@ -64,15 +90,15 @@ fn start(base: &str, path: &str) -> String {
 }
 
 fn step(path: &mut String, name: &str) {
-    let parent = path.rfind('/').unwrap_or(0);
     match name {
         "" | "." => {}
-        // What is above an unknown folder is unknown too.
-        ".." if !is_known(&path[parent..]) => {
-            path.truncate(parent);
-            path.extend(['/', UNKNOWN]);
+        ".." => {
+            let left = path.split_off(path.rfind('/').unwrap_or(0));
+            // What is above an unknown folder is unknown too.
+            if !is_known(&left) {
+                path.extend(['/', UNKNOWN]);
+            }
         }
-        ".." => path.truncate(parent),
         _ => path.extend(["/", name]),
     }
 }

@@ -20,6 +20,8 @@ pub struct Rule {
     /// Folders that may not be deleted with their contents.
     pub delete: Vec<PathPattern>,
     pub except: Vec<PathPattern>,
+    /// These pass only if the project's `.gitignore` names them too.
+    pub except_ignored: Vec<PathPattern>,
 }
 
 /// Every list that is not empty needs one of its items to match.

@@ -3,7 +3,7 @@
 //! Each step takes its standard input and returns its standard output, as far as they are known,
 //! so that text is judged where something runs it and nowhere else.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::files::Touch;
@@ -17,7 +17,7 @@ const DEEPEST_WALK: usize = 96;
 /// Loops, variables and braces can multiply a command. The work allowed, in bytes handled, is
 /// linear in its size all the same.
 const WORK_PER_BYTE: usize = 48;
-const LEAST_WORK: usize = 1 << 20;
+const LEAST_WORK: usize = 4 << 20;
 
 pub struct Walk<'g> {
     pub guard: &'g Guard,
@@ -26,6 +26,8 @@ pub struct Walk<'g> {
     pub aliases: HashMap<String, String>,
     /// What the command itself has written, by path, in case it goes on to run it.
     pub written: HashMap<String, Value>,
+    /// The paths that have been judged already, each with its working directory.
+    pub cleared: HashSet<(String, String, Touch)>,
     functions: BTreeMap<String, Function>,
     work_left: usize,
     depth: usize,
@@ -58,6 +60,7 @@ impl<'g> Walk<'g> {
             scope,
             aliases: HashMap::new(),
             written: HashMap::new(),
+            cleared: HashSet::new(),
             functions: BTreeMap::new(),
             work_left: LEAST_WORK + WORK_PER_BYTE * size,
             depth: 0,
@@ -140,7 +143,7 @@ impl<'g> Walk<'g> {
     }
 
     fn node(&mut self, node: &Node, input: &Value) -> Judged<'g, Value> {
-        self.spend(1)?;
+        self.spend(4)?;
         self.deeper(|walk| match node {
             Node::Simple(words) => walk.simple(words, input),
             Node::Words(words) => {

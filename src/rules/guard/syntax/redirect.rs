@@ -35,6 +35,10 @@ impl Parser<'_> {
                 "<<<" => found.push(Redirect::Text(Rc::new(file.into()))),
                 "<<" | "<<-" => {
                     let spelt = spelt[..spelt.len() - self.rest.len()].replace("\\\n", "");
+                    // No line could equal such a delimiter.
+                    if spelt.contains('\n') {
+                        return Err(Malformed);
+                    }
                     found.push(self.await_heredoc(&file, spelt, operator == "<<-"));
                 }
                 "<&" | ">&" if is_descriptor(&file) => {}
