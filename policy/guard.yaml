@@ -7,7 +7,7 @@ rules:
     commands:
       - {program: git, subcommand: rm, arguments: [., ./, ":/"], unless: [--cached, -n, --dry-run]}
     except:
-      - $PROJECT/**/{node_modules,bower_components,dist,dist-*,dist.*,build,_build,target,out,obj,coverage,htmlcov,tmp,.tmp,.temp}/**
+      - $PROJECT/**/{node_modules,bower_components,dist,dist-*,dist.*,build,_build,target,out,obj,coverage,coverage-*,htmlcov,tmp,.tmp,.temp}/**
       - $PROJECT/**/{esm,cjs,umd,es5,es6,es20??,generated,__generated__}/**
       - $PROJECT/**/{.next,.nuxt,.output,.svelte-kit,.astro,.angular,.docusaurus,.expo,.turbo,.vite,.parcel-cache}/**
       - $PROJECT/**/{.cache,.nyc_output,storybook-static,playwright-report,test-results,_site,.dart_tool}/**
@@ -107,7 +107,7 @@ rules:
     except:
       - "{*.example,*.sample,*.template,*.tmpl,*.tpl,*.dist,*.defaults,*.schema,*.md,*.d.ts}"
       - "{.env?example*,.env?sample*,.env?template*,example.env,sample.env,template.env,process.env,import.meta.env}"
-      - "{*.pub,pub*.pem,*public*.pem,*public*.key,cert.pem,*-cert.pem,cacert.pem,ca.pem,*bundle.pem,*chain.pem}"
+      - "{*.pub,*.gpg.key,pub*.pem,*public*.pem,*public*.key,cert.pem,*-cert.pem,cacert.pem,ca.pem,*bundle.pem,*chain.pem}"
       - "{.ssh/config,.ssh/known_hosts,.ssh/authorized_keys,.aws/config}"
 
   - id: paveo-itself
@@ -129,7 +129,7 @@ rules:
 programs:
   # Options that name a file without showing it, in any program.
   - names: ["*"]
-    text: [--env-file, --env_file, --envfile, --dotenv, --exclude, --exclude-dir, --ignore, --ignore-pattern, --kubeconfig,
+    text: [--env-file, --env-file-if-exists, --env_file, --envfile, --dotenv, --exclude, --exclude-dir, --ignore, --ignore-pattern, --kubeconfig,
            --key, --cert, --cacert, --key-file, --keyfile, --ssl-keyfile, --ssl-certfile, --private-key, --message]
 
   # Programs that run a command.

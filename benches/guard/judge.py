@@ -15,18 +15,30 @@ def judge(paveo: str) -> Iterator[Callable[[str], str]]:
     with tempfile.TemporaryDirectory() as root, socket.socket(socket.AF_UNIX) as link:
         env = {**os.environ, "HOME": root, "PAVEO_HOME": f"{root}/paveo"}
         os.mkdir(f"{root}/project")
-        subprocess.run([paveo, "status"], env=env, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [paveo, "status"], env=env, check=True, stdout=subprocess.DEVNULL
+        )
         link.connect(f"{root}/paveo/paveo.sock")
         replies = link.makefile()
 
         def verdict(command: str) -> str:
-            call = {"tool": "Bash", "arguments": {"command": command}, "cwd": f"{root}/project"}
+            call = {
+                "tool": "Bash",
+                "arguments": {"command": command},
+                "cwd": f"{root}/project",
+            }
             message = {"op": "check", "agent": "claude-code", "request": call}
             link.sendall(json.dumps(message).encode() + b"\n")
             reply = json.loads(replies.readline())
-            return "allow" if reply["decision"] == "allow" else str(reply["rule"]).split(".")[-1]
+            return (
+                "allow"
+                if reply["decision"] == "allow"
+                else str(reply["rule"]).split(".")[-1]
+            )
 
         try:
             yield verdict
         finally:
-            subprocess.run([paveo, "shutdown"], env=env, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(
+                [paveo, "shutdown"], env=env, check=True, stdout=subprocess.DEVNULL
+            )

@@ -18,7 +18,14 @@ import yaml  # type: ignore[import-untyped]
 from judge import judge
 
 MOST_PER_PACKAGE = 40
-STEP_KEYS = {"run", "script", "before_script", "install", "before_install", "after_success"}
+STEP_KEYS = {
+    "run",
+    "script",
+    "before_script",
+    "install",
+    "before_install",
+    "after_success",
+}
 
 
 def steps(node: object, wanted: bool = False) -> Iterator[str]:
@@ -40,9 +47,13 @@ def commands(path: Path) -> Iterator[tuple[str, str]]:
     try:
         if path.name == "package.json":
             scripts = json.loads(path.read_text()).get("scripts", {})
-            yield from (("npm", text) for text in scripts.values() if isinstance(text, str))
+            yield from (
+                ("npm", text) for text in scripts.values() if isinstance(text, str)
+            )
         elif path.suffix in (".yml", ".yaml") and in_ci:
-            yield from (("ci", text) for text in steps(yaml.safe_load(path.read_text())))
+            yield from (
+                ("ci", text) for text in steps(yaml.safe_load(path.read_text()))
+            )
         elif path.suffix == ".sh":
             yield "script", path.read_text()
     except (OSError, ValueError, AttributeError, yaml.YAMLError):
@@ -59,7 +70,11 @@ def sample(folders: list[str], held_out: bool) -> dict[str, str]:
             if hashlib.sha256(package.encode()).digest()[0] % 2 != held_out:
                 continue
             for kind, text in commands(path):
-                if text.strip() and text not in found and taken[package] < MOST_PER_PACKAGE:
+                if (
+                    text.strip()
+                    and text not in found
+                    and taken[package] < MOST_PER_PACKAGE
+                ):
                     found[text] = kind
                     taken[package] += 1
     return found

@@ -166,7 +166,7 @@ impl<'g> Walk<'g> {
             if !self.cleared.insert((folder.clone(), file.into(), touch)) {
                 continue;
             }
-            self.spend(PATH_WORK + 4 * file.len() + folder.len() / 2)?;
+            self.spend(PATH_WORK + 4 * file.len() + 2 * folder.len())?;
             // Removing a link leaves what it points to.
             let real =
                 path::real(folder, file, !matches!(touch, Touch::Remove | Touch::RemoveTree));
@@ -252,7 +252,7 @@ impl<'g> Walk<'g> {
 
     fn resolved(&mut self, file: &str, resolve: fn(&str, &str) -> String) -> Judged<'g, Value> {
         let paths = self.variable("PWD").map(|folder| resolve(folder, file));
-        self.spend(file.len() + paths.size() / 8).map(|()| paths)
+        self.spend(file.len() + paths.size() / 2).map(|()| paths)
     }
 
     pub fn real_path(&mut self, file: &str) -> Judged<'g, Value> {
