@@ -116,6 +116,7 @@ impl Log {
             if self.meddled {
                 return Err(io::Error::other("another program changed or removed it"));
             }
+            self.reserve();
             self.file.write_all(&self.pending)?;
             self.length += self.pending.len() as u64;
             self.pending.clear();
@@ -123,6 +124,21 @@ impl Log {
             *lock(&self.shared.written) = Mark { head: self.head, length: self.length };
         }
         Ok(Syncer { shared: self.shared.clone(), seq: self.head.seq })
+    }
+
+    /// Has the blocks of the next batches allocated at once, so that no sync has to. The file's
+    /// length does not change, and if it fails a write allocates as usual.
+    fn reserve(&self) {
+        #[cfg(target_os = "linux")]
+        {
+            const STEP: u64 = 1 << 20;
+            let end = self.length + self.pending.len() as u64;
+            if end.div_ceil(STEP) > self.length.div_ceil(STEP) {
+                let (keep_size, to) =
+                    (rustix::fs::FallocateFlags::KEEP_SIZE, end.next_multiple_of(STEP));
+                let _ = rustix::fs::fallocate(&self.file, keep_size, self.length, to - self.length);
+            }
+        }
     }
 
     /// Fails every later sync, and cuts off what nobody was told of, so that it does not come
@@ -138,6 +154,8 @@ impl Log {
     /// Closes the file being written as a numbered segment, and starts an empty one.
     pub fn roll(&mut self) -> io::Result<()> {
         self.write()?.sync()?;
+        // Gives back the blocks that were reserved.
+        self.file.set_len(self.length)?;
         fs::rename(&self.path, segment_path(&self.path, self.base.seq + 1))?;
         let file = open_to_append(&self.path)?;
         let (mut disk, empty) = (lock(&self.shared.disk), Mark { head: self.head, length: 0 });

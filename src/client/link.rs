@@ -14,6 +14,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, BufWriter};
 use tokio::net::UnixStream;
 use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::time::timeout_at;
 
 use super::{Answer, Client, PATIENCE, no_answer};
 use crate::home::Home;
@@ -21,8 +22,15 @@ use crate::protocol::{Admitted, LARGEST_MESSAGE_BYTES, Message, Op, Refusal};
 
 type Asked = Result<Answer, Refusal>;
 
-/// A message in pieces, so that a large request need not be copied.
-type Line = [Bytes; 3];
+struct Line {
+    /// In pieces, so that a large request need not be copied.
+    pieces: [Bytes; 3],
+    may_linger: bool,
+}
+
+/// How long a settle waits for company. An agent's next check often follows at once, and would
+/// otherwise wait out the settle's sync before starting its own.
+const LINGER: Duration = Duration::from_millis(2);
 
 /// Room for a whole batch, so that it takes one system call each way.
 const BUFFER_BYTES: usize = 64 << 10;
@@ -51,7 +59,7 @@ impl Link {
         link
     }
 
-    /// Sends at once. Fails only if no answer came. Dropping a check's future withdraws the call.
+    /// Queues at once. Fails only if no answer came. Dropping a check's future withdraws the call.
     pub fn ask(&self, message: Message) -> impl Future<Output = Asked> + use<> {
         self.ask_sharing(message, &Bytes::new())
     }
@@ -68,7 +76,7 @@ impl Link {
         let pending =
             Pending { link: self.clone(), id, answer, withdraws: message.op == Op::Check };
         let line = line(Message { id: Some(&label(id)), ..message }, source);
-        if line.iter().map(Bytes::len).sum::<usize>() > LARGEST_MESSAGE_BYTES {
+        if line.pieces.iter().map(Bytes::len).sum::<usize>() > LARGEST_MESSAGE_BYTES {
             let _ = listener.send(Err(Message::too_large()));
         } else {
             self.listeners().insert(id, listener);
@@ -115,7 +123,13 @@ impl Link {
             let (mut writer, mut lines) =
                 (BufWriter::with_capacity(BUFFER_BYTES, writer), vec![first]);
             loop {
-                for piece in lines.drain(..).flatten() {
+                let deadline = tokio::time::Instant::now() + LINGER;
+                while lines.iter().all(|line| line.may_linger)
+                    && timeout_at(deadline, outgoing.recv_many(&mut lines, usize::MAX))
+                        .await
+                        .is_ok()
+                {}
+                for piece in lines.drain(..).flat_map(|line| line.pieces) {
                     writer.write_all(&piece).await?;
                 }
                 writer.flush().await?;
@@ -169,13 +183,14 @@ fn line(message: Message, source: &Bytes) -> Line {
             && memchr::memchr2(b'\n', b'\r', request).is_none()
     });
     let Some(request) = shared else {
-        return [message.to_line().into(), Bytes::new(), Bytes::new()];
+        let pieces = [message.to_line().into(), Bytes::new(), Bytes::new()];
+        return Line { pieces, may_linger: message.op == Op::Settle };
     };
     const END: &[u8] = b"}\n";
     let mut start = Message { request: None, ..message }.to_line();
     start.truncate(start.len() - END.len());
     start.extend_from_slice(br#","request":"#);
-    [start.into(), source.slice_ref(request), END.into()]
+    Line { pieces: [start.into(), source.slice_ref(request), END.into()], may_linger: false }
 }
 
 fn label(id: u64) -> Box<RawValue> {
