@@ -27,12 +27,16 @@ pub struct Child {
 
 impl Child {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        // Handlers come second, so that the command inherits what `nohup` or `&` has ignored.
+        // Handlers come first, so that no signal is missed once the command is running; but not
+        // for what `nohup` or `&` has ignored, which the command must inherit.
+        let (ignored, heeded): (Vec<i32>, Vec<i32>) = ENDING
+            .iter()
+            .chain(&OTHER)
+            .partition(|&&signal| signal != SIGCHLD && is_ignored(signal));
+        let mut caught = SignalsInfo::<WithOrigin>::new(heeded)?;
         let pid = Pid::from_child(&command.spawn()?);
-        let (mut caught, (sender, signals)) = (
-            SignalsInfo::<WithOrigin>::new(ENDING.iter().chain(&OTHER))?,
-            mpsc::unbounded_channel(),
-        );
+        ignored.into_iter().try_for_each(|signal| caught.add_signal(signal))?;
+        let (sender, signals) = mpsc::unbounded_channel();
         std::thread::spawn(move || caught.forever().try_for_each(|origin| sender.send(origin)));
         Ok(Self { pid, signals, interrupted: false })
     }
@@ -70,6 +74,16 @@ impl Child {
     pub async fn next_interruption(&mut self) {
         // The terminal's own may arrive just after the command has died of it, which only shortens the wait.
         while self.signals.recv().await.is_some_and(|origin| !ENDING.contains(&origin.signal)) {}
+    }
+}
+
+#[allow(unsafe_code)]
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }
 
