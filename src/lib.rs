@@ -6,6 +6,7 @@ pub mod client;
 pub mod daemon;
 pub mod doors;
 pub mod engine;
+pub mod gate;
 pub mod home;
 pub mod json;
 pub mod ledger;

@@ -45,9 +45,9 @@ pub struct Args {
     pub print: Print,
 }
 
-// Who makes a call, and what its body does not say.
+// Who makes a call.
 #[derive(clap::Args)]
-pub struct Call {
+pub struct Caller {
     /// The policy's agent that makes the call [default: default]
     #[arg(long, env = "PAVEO_AGENT", value_name = "ID", hide_env_values = true)]
     agent: Option<CompactString>,
@@ -60,6 +60,13 @@ pub struct Call {
     /// The run whose budget it counts against; `paveo run` sets this
     #[arg(long, env = "PAVEO_RUN", value_name = "ID", hide_env_values = true)]
     run: Option<CompactString>,
+}
+
+// What a request's body does not say.
+#[derive(clap::Args)]
+pub struct Call {
+    #[command(flatten)]
+    caller: Caller,
     /// The API that the request is for, if it cannot be inferred
     #[arg(long)]
     shape: Option<Shape>,
@@ -71,18 +78,21 @@ pub struct Call {
     beta: Vec<String>,
 }
 
+impl Caller {
+    pub fn message<'a>(self, op: Op) -> Message<'a> {
+        let Self { agent, principal, session, run } = self;
+        Message { agent, principal, session, run, ..Message::new(op) }
+    }
+}
+
 impl Call {
     pub fn message(self, op: Op, request: &RawValue) -> Message<'_> {
         Message {
-            agent: self.agent,
-            principal: self.principal,
-            session: self.session,
-            run: self.run,
             shape: self.shape.map(|shape| shape.name().into()),
             model: self.model,
             beta: (!self.beta.is_empty()).then_some(Betas::List(self.beta)),
             request: Some(request),
-            ..Message::new(op)
+            ..self.caller.message(op)
         }
     }
 }

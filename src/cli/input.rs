@@ -7,23 +7,25 @@ use serde_json::value::RawValue;
 use crate::protocol::{LARGEST_MESSAGE_BYTES, Message, Refusal};
 use crate::text;
 
+/// Refuses blank input too.
 pub fn bytes(what: &str) -> Result<Vec<u8>, Refusal> {
+    Some(piped(what)?).filter(|bytes| !bytes.trim_ascii().is_empty()).ok_or_else(|| missing(what))
+}
+
+pub fn piped(what: &str) -> Result<Vec<u8>, Refusal> {
     let (stdin, mut bytes) = (io::stdin(), Vec::with_capacity(8192));
-    let missing = || {
-        Refusal::config(
-            format!("there is no {what} on standard input"),
-            format!("Pipe it in, as in `< {what}.json`."),
-        )
-    };
     if stdin.is_terminal() {
-        return Err(missing());
+        return Err(missing(what));
     }
     let read = stdin.lock().take(LARGEST_MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes);
     match read.map_err(|why| Refusal::config(format!("the {what} cannot be read: {why}"), ""))? {
         length if length > LARGEST_MESSAGE_BYTES => Err(Message::too_large()),
-        _ if bytes.trim_ascii().is_empty() => Err(missing()),
         _ => Ok(bytes),
     }
+}
+
+fn missing(what: &str) -> Refusal {
+    Refusal::config(format!("there is no {what} on standard input"), "Pipe it in, as in `< FILE`.")
 }
 
 pub fn text<'a>(bytes: &'a [u8], what: &str) -> Result<std::borrow::Cow<'a, str>, Refusal> {

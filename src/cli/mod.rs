@@ -3,6 +3,7 @@
 mod check;
 mod control;
 mod doctor;
+mod gate;
 mod guard;
 mod init;
 mod init_hook;
@@ -65,6 +66,8 @@ enum Command {
     Mcp(mcp::Args),
     /// Check a coding agent's tool call, as its hook
     Guard(guard::Args),
+    /// Block, answer or pass a text: a request, a tool's result, or what an agent sends out
+    Gate(gate::Args),
     /// Show a model's rates or a request's worst case, or update the price table
     Price(price::Args),
     /// Show budgets, open holds, and the policy and prices in force
@@ -127,6 +130,7 @@ impl Command {
             Self::Proxy(args) => proxy::run(home, args),
             Self::Mcp(args) => mcp::run(home, args),
             Self::Guard(args) => guard::run(home, args),
+            Self::Gate(args) => gate::run(home, args),
             Self::Price(args) => price::run(home, args),
             Self::Status(args) => status::run(home, args),
             Self::Verify(args) => verify::run(home, args),
@@ -149,6 +153,7 @@ impl Command {
             Self::Check(check::Args { print, .. })
             | Self::Settle(settle::Args { print, .. })
             | Self::Release(settle::ReleaseArgs { print, .. }) => print.field.is_none(),
+            Self::Gate(args) if let Some(json) = args.prints_json() => json,
             Self::Serve(args) => args.on_demand,
             Self::Run(_) | Self::Mcp(_) => false,
             _ => std::env::args_os().any(|word| word == "--json"),

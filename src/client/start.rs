@@ -13,9 +13,24 @@ use std::time::{Duration, Instant};
 use fs4::FileExt;
 
 use super::{Answer, Client, no_answer};
+use crate::gate::evaluator::jev;
 use crate::home::Home;
 use crate::protocol::Refusal;
 
+/// The last are for reaching a remote evaluator.
+const DAEMONS_VARIABLES: &[&str] = &[
+    "HOME",
+    "TZDIR",
+    "PAVEO_LOG",
+    jev::KEY_VARIABLE,
+    jev::URL_VARIABLE,
+    "HTTPS_PROXY",
+    "https_proxy",
+    "NO_PROXY",
+    "no_proxy",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+];
 const RETRY: Duration = Duration::from_millis(2);
 const LARGEST_OUTPUT_BYTES: u64 = 1 << 20;
 
@@ -88,9 +103,8 @@ fn spawn(home: &Home, deadline: Instant) -> io::Result<Option<Refusal>> {
     if output.metadata()?.len() > LARGEST_OUTPUT_BYTES {
         output.set_len(0)?;
     }
-    // The daemon outlives this shell, so it gets none of its API keys.
-    let needed =
-        |name: &str| ["HOME", "TZDIR", "PAVEO_LOG"].contains(&name) || name.starts_with("XDG_");
+    // The daemon outlives this shell, so it gets no model provider's key.
+    let needed = |name: &str| DAEMONS_VARIABLES.contains(&name) || name.starts_with("XDG_");
     let mut daemon = Command::new(env::current_exe()?)
         .args(["serve", "--on-demand"])
         .env_clear()

@@ -92,10 +92,28 @@ impl Connection {
             self.shut_down |= matches!(job.order, Ok(Order::Shutdown));
             self.attached |= job.attaches();
             self.unanswered += 1;
-            bench.jobs.send(job).map_err(|_| io::ErrorKind::BrokenPipe)?;
+            if matches!(job.order, Ok(Order::Text(_))) {
+                inspect(bench, job).await?;
+            } else {
+                bench.jobs.send(job).map_err(|_| io::ErrorKind::BrokenPipe)?;
+            }
         }
         Ok(())
     }
+}
+
+/// A text with an `id` may be overtaken. One without holds up its connection, to keep the order.
+async fn inspect(bench: &Bench, job: Job) -> io::Result<()> {
+    let (room, has_id) = (bench.office.readers.room().await?, job.has_id());
+    if !has_id {
+        // Lets the connection's earlier messages reach the desk, since one may taint the session.
+        tokio::task::yield_now().await;
+    }
+    let (office, jobs) = (bench.office.clone(), bench.jobs.clone());
+    let inspecting = bench.office.readers.run(move || {
+        drop((jobs.send(job.inspect(&office)), room));
+    });
+    if has_id { Ok(()) } else { Ok(inspecting.await?) }
 }
 
 async fn read(bench: &Bench, line: Bytes, answer_to: AnswerTo) -> io::Result<Job> {

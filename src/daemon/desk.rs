@@ -4,12 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
-use tokio::sync::Notify;
+use tokio::sync::{Notify, mpsc};
 
 use super::attached::Attached;
 use super::job::{Job, Outbox};
 use super::queue::Queue;
-use crate::engine::{Engine, Moment, Order, Reader};
+use crate::engine::{Engine, Moment, Order, Reader, Text};
 use crate::protocol::{ErrorKind, Refusal, Reply};
 
 pub struct Desk {
@@ -82,6 +82,22 @@ impl Desk {
         });
         outbox.send(synced.err().as_ref(), &warnings);
         reader
+    }
+
+    /// Carries out an order of the daemon's own, and returns once that is on disk.
+    pub fn execute(&self, order: Order) -> Reply {
+        let (answer_to, mut answered) = mpsc::unbounded_channel();
+        self.serve(std::iter::once(Job::own(order, answer_to)));
+        answered
+            .try_recv()
+            .map_or_else(|_| Refusal::no_answer("it got no answer").into(), |answer| answer.reply)
+    }
+
+    /// The newest reader, and the injection that a text's session has read.
+    pub fn brief(&self, text: &Text) -> (Reader, Option<String>) {
+        let engine = &mut self.lock().engine;
+        engine.advance(Moment::now());
+        (engine.reader(), engine.context_for(text))
     }
 
     pub fn catch_up(&self) -> Reader {

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::worker::Office;
 use crate::engine::{Engine, Order, Reader};
 use crate::protocol::{Passed, Refusal, Reply};
 
@@ -18,25 +19,42 @@ pub struct Job {
     id: Option<Box<RawValue>>,
     pub order: Result<Order, Refusal>,
     /// Of the reader that made the order.
-    edition: u64,
+    edition: Option<u64>,
     /// Closed when the client hangs up.
     pub answer_to: AnswerTo,
 }
 
 impl Job {
     pub fn read(reader: &Reader, line: Bytes, answer_to: AnswerTo) -> Self {
-        // A fault in reading one message refuses that message alone.
         let (id, order) =
-            catch_unwind(AssertUnwindSafe(|| reader.read(&line))).unwrap_or_else(|_| {
-                let remedy = "This is a bug in paveo, and the daemon's stderr has the place.";
-                (None, Err(Refusal::unavailable("reading the message failed", remedy)))
-            });
-        Self { line, id, order, edition: reader.edition, answer_to }
+            contained(|| reader.read(&line)).unwrap_or_else(|fault| (None, Err(fault)));
+        Self { line, id, order, edition: Some(reader.edition), answer_to }
+    }
+
+    /// One that no message asked for.
+    pub fn own(order: Order, answer_to: AnswerTo) -> Self {
+        Self { line: Bytes::new(), id: None, order: Ok(order), edition: None, answer_to }
+    }
+
+    pub fn has_id(&self) -> bool {
+        self.id.is_some()
+    }
+
+    /// Has the gate read the text, if this is one. It may block for long.
+    pub fn inspect(self, office: &Office) -> Self {
+        let Ok(Order::Text(text)) = self.order else {
+            return self;
+        };
+        let (reader, context) = office.desk.brief(&text);
+        let execute = |order| office.desk.execute(order);
+        let order =
+            contained(|| reader.inspect(*text, context.as_deref(), office.home.folder(), &execute));
+        Self { order: order.flatten(), edition: Some(reader.edition), ..self }
     }
 
     /// Reads the message again if the policy has changed since.
     pub fn refresh(&mut self, engine: &Engine) {
-        if self.edition != engine.edition() {
+        if self.edition.is_some_and(|edition| edition != engine.edition()) {
             *self = Self::read(&engine.reader(), self.line.clone(), self.answer_to.clone());
         }
     }
@@ -68,9 +86,17 @@ impl Job {
     }
 }
 
+/// A fault in reading one message refuses that message alone.
+fn contained<T>(read: impl FnOnce() -> T) -> Result<T, Refusal> {
+    catch_unwind(AssertUnwindSafe(read)).map_err(|_| {
+        let remedy = "This is a bug in paveo, and the daemon's stderr has the place.";
+        Refusal::unavailable("reading the message failed", remedy)
+    })
+}
+
 pub struct Answer {
     job: Job,
-    reply: Reply,
+    pub reply: Reply,
     warnings: Arc<[String]>,
 }
 

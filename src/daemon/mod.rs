@@ -7,6 +7,7 @@ mod job;
 mod lines;
 mod lock;
 mod queue;
+mod readers;
 mod worker;
 
 use std::fs::{self, Permissions};
@@ -22,6 +23,7 @@ use tokio::time::{MissedTickBehavior, sleep, sleep_until, timeout};
 pub use lock::{Holder, Lock};
 
 use self::desk::Desk;
+use self::readers::Readers;
 use self::worker::{Door, Office, Worker};
 use crate::engine::{Engine, Moment};
 use crate::home::Home;
@@ -47,8 +49,14 @@ pub fn serve(home: &Home, lock: Lock, ready: impl FnOnce()) -> Result<(), Refusa
     let _too_large =
         signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw())).map_err(failed)?;
     let desk = Desk::new(Engine::open(home.clone(), Moment::now())?);
-    let office =
-        Arc::new(Office { desk, shutdown: Default::default(), mourners: Default::default() });
+    let readers = Readers::new().map_err(failed)?;
+    let office = Arc::new(Office {
+        desk,
+        home: home.clone(),
+        readers: readers.handle(),
+        shutdown: Default::default(),
+        mourners: Default::default(),
+    });
     let (listener, stop) = (listen(home).map_err(failed)?, stop_signal().map_err(failed)?);
     tracing::info!(socket = %home.socket().display(), pid = std::process::id(), "serving");
     ready();
@@ -67,10 +75,12 @@ pub fn serve(home: &Home, lock: Lock, ready: impl FnOnce()) -> Result<(), Refusa
         Ok(())
     })
     .map_err(failed)?;
+    readers.dismiss();
     let closed = office.desk.close_down();
     tracing::info!("stopped");
-    // Whoever asked for the shutdown hears of it when the office drops their connection.
     drop(lock);
+    // Whoever asked for the shutdown hears of it when their connection closes.
+    drop(office.mourners.lock().map(|mut mourners| mourners.clear()));
     closed
 }
 

@@ -18,7 +18,9 @@ use tokio::task::{JoinSet, LocalSet};
 use super::connection;
 use super::desk::Desk;
 use super::job::Job;
+use super::readers::ReadersHandle;
 use crate::engine::Reader;
+use crate::home::Home;
 
 /// How long a client that has connected may still be served after a shutdown begins.
 const GRACE: Duration = Duration::from_millis(250);
@@ -27,6 +29,8 @@ const LARGEST_BATCH: usize = 1024;
 /// What all workers share.
 pub struct Office {
     pub desk: Desk,
+    pub home: Home,
+    pub readers: ReadersHandle,
     pub shutdown: Notify,
     /// Connections that asked for a shutdown, kept open until it is complete.
     pub mourners: Mutex<Vec<UnixStream>>,

@@ -39,6 +39,24 @@ pub struct Plan<'a> {
 }
 
 impl Cost {
+    /// With a hard bound, and nothing to rewrite.
+    pub fn fixed(shape: Shape, quote: Quote) -> Self {
+        Self {
+            shape,
+            models: vec![quote.terms().model().into()],
+            quote,
+            pinned: None,
+            allowances: Usd::ZERO,
+            unmetered: Usd::ZERO,
+            has_allowances: false,
+            assumed_output: false,
+            may_fit: false,
+            least_output: 0,
+            most_output: None,
+            recalled: Recalled::default(),
+        }
+    }
+
     /// The hold to ask for. It is over `free` only if no rewriting that is allowed fits.
     pub fn plan(&self, free: Usd, others_in_flight: bool) -> Plan<'_> {
         let own_cap = self.quote.output_cap().min(self.most_output.unwrap_or(u64::MAX));

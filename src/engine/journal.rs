@@ -123,10 +123,9 @@ impl Journal {
         {
             let ledger = &self.state.ledger;
             let balances: usize = ledger.accounts().iter().map(Account::balance_count).sum();
-            if self.log.head().seq - self.saved
-                >= (ledger.holds().len() + balances + self.state.memory.size()) as u64
-                    * RECORDS_PER_ENTRY_SAVED
-            {
+            let remembered = self.state.memory.size() + self.state.taints.size();
+            let entries = (ledger.holds().len() + balances + remembered) as u64;
+            if self.log.head().seq - self.saved >= entries * RECORDS_PER_ENTRY_SAVED {
                 self.save();
             }
         }
@@ -141,6 +140,10 @@ impl Journal {
     /// Syncs, and saves a snapshot.
     pub fn checkpoint(&mut self) -> Result<(), Refusal> {
         self.sync().map(|()| self.save())
+    }
+
+    pub fn close(&mut self) {
+        self.failure.get_or_insert_with(|| Refusal::no_answer("the daemon has stopped"));
     }
 
     /// Reads the log's files, with every record so far in them.

@@ -9,8 +9,10 @@ mod assess;
 mod control;
 mod enact;
 mod fit;
+mod gate;
 mod journal;
 mod order;
+mod purse;
 mod recall;
 mod record;
 mod reload;
@@ -33,6 +35,7 @@ use jiff::Timestamp;
 
 pub use admit::{Contested, Patience};
 pub use assess::estimate;
+pub use gate::Text;
 pub use order::{Check, Order, Reader};
 pub use reload::policy_for;
 pub use repair::{Repaired, repair};
@@ -45,6 +48,7 @@ use self::record::{Decision, Record};
 use self::reload::{PolicyFile, Trouble};
 use self::secret::Secret;
 use crate::audit::Syncer;
+use crate::gate::Contexts;
 use crate::home::Home;
 use crate::policy::Policy;
 use crate::prices::Table;
@@ -80,6 +84,7 @@ pub struct Engine {
     /// When each hold's time is up, soonest first.
     expiries: BinaryHeap<Reverse<(Instant, u64)>>,
     recall: Recall,
+    contexts: Contexts,
     homes: Arc<Homes>,
     /// What settling each open hold will teach, by the number of its record.
     lessons: foldhash::HashMap<u64, Lesson>,
@@ -109,6 +114,7 @@ impl Engine {
             expiries: expiries.collect(),
             recall: Recall::new().map_err(|why| cannot_open(why.into()))?,
             lessons: Default::default(),
+            contexts: Contexts::default(),
             homes: Arc::new(homes(&home)),
             table: load_table(&home)?,
             policy_file: PolicyFile::new(&home),
@@ -182,6 +188,8 @@ impl Engine {
         let reply = match order {
             Order::Check(check) => Ok(self.admit_now(check)),
             Order::Tool(check) => self.admit_tool(check),
+            Order::Inspected(inspected) => self.decide_on_text(inspected),
+            Order::Text(_) => Err(Refusal::no_answer("the policy changed while the text was read")),
             Order::Price(check, estimate) => Ok(self.foresee(check, estimate.clone())),
             Order::Settle(id, receipt) => self.settle(*id, receipt),
             Order::Release(id) => self.release(*id),
@@ -230,9 +238,11 @@ impl Engine {
         let _ = self.journal.sync();
     }
 
-    /// Syncs, and saves a snapshot.
+    /// Syncs and saves a snapshot. Nothing is recorded after this, since the lock will be let go.
     pub fn close_down(&mut self) -> Result<(), Refusal> {
-        self.journal.checkpoint()
+        let closed = self.journal.checkpoint();
+        self.journal.close();
+        closed
     }
 
     /// What every command should tell its user.

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde_json::value::RawValue;
 
 use super::assess::{Assessed, Call, estimate_with};
+use super::gate::{Inspected, Text};
 use super::recall::Recall;
 use super::record::ReservationId;
 use super::secret::Secret;
@@ -30,6 +31,9 @@ pub type Message<'a> = protocol::Message<'a, Request<'a>>;
 pub enum Order {
     Check(Box<Check>),
     Tool(Box<ToolCheck>),
+    /// Must go through [`Reader::inspect`] before it can be carried out.
+    Text(Box<Text>),
+    Inspected(Box<Inspected>),
     Price(Box<Check>, Box<Estimate>),
     Settle(ReservationId, Box<Receipt>),
     Release(ReservationId),
@@ -62,6 +66,19 @@ pub struct Check {
 }
 
 impl Check {
+    /// One that does not wait, and that no retry or connection is tied to.
+    pub(super) fn plain(who: Who, assessed: Assessed, ttl: Duration) -> Self {
+        Self {
+            who,
+            assessed,
+            ttl,
+            retry_digest: None,
+            wait: Duration::ZERO,
+            attach: false,
+            echo: false,
+        }
+    }
+
     /// If fitting was asked for, adds the body to send to the reply. `line` is the message.
     pub fn complete(&self, line: &[u8], mut reply: Reply) -> Reply {
         let (Reply::Allow(admitted), true, Ok(cost)) = (&mut reply, self.echo, &self.assessed.cost)
@@ -128,6 +145,12 @@ impl Reader {
                 }
                 None => Order::Check(self.check(message, line)?),
             },
+            Op::Gate => Order::Text(Box::new(Text {
+                who: who(message)?,
+                kind: message.kind.unwrap_or_default(),
+                text: required(message.text.as_deref(), "text")?.into(),
+                request_id: identity(&message.request_id, "request_id")?,
+            })),
             Op::Price => {
                 let check = self.check(message, line)?;
                 let estimate = estimate_with(&*self.policy.clone()?, line, Some(&self.recall))?;

@@ -34,6 +34,9 @@ pub enum Decision {
     Repair,
     Run,
     End,
+    #[serde(rename = "gate_decision")]
+    Gate,
+    SensitiveData,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -152,6 +155,11 @@ pub struct Record {
     pub all: Option<bool>,
     pub window: Option<Window>,
     pub policy: Option<Box<Enactment>>,
+    /// The gate taints the session until then.
+    pub taints_until: Option<Timestamp>,
+    /// An object with the gate's own fields, which go on record beside the rest.
+    #[serde(skip_deserializing)]
+    pub gate: Option<serde_json::Value>,
     /// Where a repair put the damage.
     #[serde(skip_deserializing)]
     pub kept: Option<String>,
@@ -198,6 +206,7 @@ impl Record {
     }
 
     pub fn write(&self, entry: &mut Entry, policy: Option<&InForce>) {
+        let gate = |key| self.gate.as_ref().and_then(|fields| fields.get(key));
         entry.field("action", &self.action);
         entry.field("actual_cost_usd", &self.actual_cost_usd);
         entry.field("agent_id", &self.agent_id);
@@ -205,34 +214,57 @@ impl Record {
         entry.optional("bound", &self.bound);
         entry.optional("budget", &self.budget);
         entry.field("decision", &self.decision);
+        entry.optional("error", &gate("error"));
         entry.field("estimated_cost_usd", &self.estimated_cost_usd);
+        entry.optional("evaluator", &gate("evaluator"));
+        entry.optional("event", &gate("event"));
         entry.optional("expires_at", &self.expires_at);
         entry.optional("fitted", &self.fitted);
         entry.optional("granted_usd", &self.granted_usd);
+        entry.optional("handled", &gate("handled"));
         entry.optional("kept", &self.kept);
+        entry.optional("kind", &gate("kind"));
+        entry.optional("latency", &gate("latency"));
         entry.optional("limit_usd", &self.limit_usd);
+        entry.optional("local_detectors", &gate("local_detectors"));
         entry.optional("marks", &self.marks);
+        entry.optional("masked_before_evaluate", &gate("masked_before_evaluate"));
+        entry.optional("noul_probability", &gate("noul_probability"));
+        entry.optional("outcome", &gate("outcome"));
+        entry.optional("payload_digest", &gate("payload_digest"));
+        entry.optional("payload_masked", &gate("payload_masked"));
         entry.optional("policy", &self.policy);
         entry.field("policy_hash", &policy.map(|policy| &policy.hash));
         entry.field("policy_id", &policy.map(|policy| &policy.id));
         entry.optional("prices_version", &self.prices_version);
         entry.field("principal", &self.principal);
         entry.field("rate_key", &self.rate_key);
+        entry.optional("raw_evaluator_response", &gate("raw_evaluator_response"));
         entry.field("reason", &self.reason);
+        entry.optional("reasons", &gate("reasons"));
         entry.optional("recalled_tokens", &self.recalled_tokens);
         entry.optional("replaces_usd", &self.replaces_usd);
+        entry.optional("request_id", &gate("request_id"));
         entry.optional("reservation_id", &self.reservation_id);
         entry.optional("retry_digest", &self.retry_digest);
+        entry.optional("route", &gate("route"));
         entry.field("rule", &self.rule);
         entry.optional("run", &self.run);
+        entry.optional("scores", &gate("scores"));
+        entry.optional("sensitive", &gate("sensitive"));
         entry.optional("session", &self.session);
         entry.optional("shape", &self.shape);
+        entry.optional("sources", &gate("sources"));
         entry.optional("suspends", &self.suspends);
+        entry.optional("taints_until", &self.taints_until);
+        entry.optional("target", &gate("target"));
         entry.field("ts", &format_args!("{:.3}", self.ts));
         entry.optional("unmetered_usd", &self.unmetered_usd);
+        entry.optional("usage", &gate("usage"));
         // A `Value` sorts the classes by name.
         entry.field("usage_by_class", &serde_json::json!(self.usage_by_class));
         entry.field("v", &1);
+        entry.optional("was_tainted", &gate("was_tainted"));
         entry.optional("window", &self.window);
     }
 }

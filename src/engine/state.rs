@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::record::{Decision, InForce, Record, ReservationId, repaired};
+use crate::gate::Taints;
 use crate::ledger::{Bucket, Hold, Ledger, Name};
 use crate::money::Usd;
 use crate::protocol::{Certainty, Fitted};
@@ -47,6 +48,7 @@ pub struct State {
     /// The open holds that were given a key.
     pub retries: HashMap<CompactString, u64>,
     pub memory: Memory,
+    pub taints: Taints,
 }
 
 /// A line of the log, read as one of our records if it is one.
@@ -72,6 +74,7 @@ impl State {
         self.clock = record.ts;
         self.obey(record);
         self.memory.forget_until(record.ts);
+        self.taints.forget_until(record.ts);
         match record.decision {
             Decision::Allow if record.reservation_id.is_some() => {
                 self.ledger.hold(seq, hold_in(record).filter(|hold| hold.ticket.id.seq == seq)?);
@@ -80,7 +83,7 @@ impl State {
             Decision::Allow => {
                 self.memory.remember(record.marks.as_deref().unwrap_or_default(), seq, record.ts)
             }
-            Decision::Deny | Decision::WouldDeny => {}
+            Decision::Deny | Decision::WouldDeny | Decision::Gate | Decision::SensitiveData => {}
             Decision::Settle | Decision::Release | Decision::Expire => {
                 let (hold, who, cost, replaces) = record.closing()?;
                 let closed = self.ledger.close(hold, &who, cost, replaces);
@@ -101,9 +104,10 @@ impl State {
             Decision::Repair if record.reason.as_deref() == Some(repaired::DAMAGED_LOG) => {
                 self.history_starts = Some(record.ts);
             }
-            // Times from a wrong clock would count against a rate until the right one got there.
+            // Times from a wrong clock would count against a rate or a session until the right one got there.
             Decision::Repair if record.reason.as_deref() == Some(repaired::CLOCK) => {
                 self.memory.forget_until(Timestamp::MAX);
+                self.taints.forget_until(Timestamp::MAX);
             }
             Decision::Repair | Decision::Stop | Decision::Resume => {}
         }
@@ -113,6 +117,9 @@ impl State {
     /// The part of a record that needs no record before it, and so outlives damage to the log.
     pub fn obey(&mut self, record: &Record) {
         self.suspended.extend(record.suspends.clone());
+        if let Some(until) = record.taints_until {
+            self.taints.taint(record.session.as_deref().unwrap_or_default(), until);
+        }
         if let Some(enactment) = &record.policy {
             self.policy = Some(enactment.in_force.clone());
         }

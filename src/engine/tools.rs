@@ -51,6 +51,10 @@ impl Engine {
             return Err(self.refuse(who, action, refusal));
         }
         let verdict = check.verdict.as_ref().map_err(Clone::clone).and_then(|conditions| {
+            if let Some(violation) = conditions.if_tainted.as_ref().filter(|_| self.is_tainted(who))
+            {
+                return Err(violation.clone().into());
+            }
             self.journal.state().memory.judge(conditions, self.journal.now())?;
             Ok(conditions.marks.clone())
         });

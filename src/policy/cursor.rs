@@ -104,6 +104,22 @@ impl<'a> At<'a> {
         }
     }
 
+    pub fn number(&self, range: RangeInclusive<f64>) -> Option<f64> {
+        match self.node {
+            Node::Text(text) | Node::Number(text)
+                if let Ok(number) = text.parse()
+                    && range.contains(&number) =>
+            {
+                Some(number)
+            }
+            _ => self.refuse(format_args!(
+                "must be a number from {} to {}",
+                range.start(),
+                range.end()
+            )),
+        }
+    }
+
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Option<T> {
         let found = self.text()?;
         let chosen = choices.iter().find(|(name, _)| *name == found).map(|(_, choice)| *choice);

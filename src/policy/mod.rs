@@ -4,6 +4,7 @@ mod agent;
 mod cursor;
 mod document;
 mod finding;
+mod gate;
 mod guard;
 mod read;
 pub mod starters;
@@ -19,6 +20,7 @@ use jiff::tz::TimeZone;
 
 pub use agent::Agent;
 pub use finding::{Finding, Severity};
+pub use gate::Gating;
 
 use self::cursor::{At, Notes};
 use self::document::Document;
@@ -43,6 +45,7 @@ pub struct Policy {
     /// A tool call that the rules admit may leave even if it cannot be recorded.
     pub fail_open: bool,
     pub audit: Audit,
+    pub gating: Gating,
 }
 
 #[derive(Clone, Copy)]

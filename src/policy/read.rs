@@ -11,8 +11,10 @@ use super::agent::{self, Agent};
 use super::cursor::{At, Entry, Fields, advice};
 use super::document::Node;
 use super::guard::Guards;
-use super::{Audit, Policy, starters};
+use super::{Audit, Policy, gate, starters};
+use crate::gate::evaluator::jev;
 use crate::ledger::{Budget, LONGEST_NAME_BYTES, Name, Per, Period};
+use crate::money::Usd;
 use crate::prices::{self, Declared, Prices, Table};
 use crate::text::{nearest, write_ascii_json};
 
@@ -48,16 +50,20 @@ pub fn policy(root: &At, table: &Arc<Table>) -> Option<Policy> {
     if let Some(version) = top.require("version") {
         version.choice(&[("1", ())]);
     }
-    if let Some(gate) =
-        top.get("gate").filter(|gate| gate.entries().is_some_and(|keys| !keys.is_empty()))
-    {
-        gate.error("is not supported by this version of paveo; leave it out");
+    let gating = gate::read(&top);
+    let mut declared = top.get("prices").map(|at| declared(at, table)).unwrap_or_default();
+    let evaluator = &gating.gate.evaluator;
+    let pays_jev = evaluator.asks_jev() && !evaluator.is_mock;
+    if pays_jev {
+        declared.entry(jev::priced_as(&evaluator.model)).or_insert_with(jev_price);
     }
-    let prices = Prices::new(
-        table.clone(),
-        &top.get("prices").map(|at| declared(at, table)).unwrap_or_default(),
-    );
+    let prices = Prices::new(table.clone(), &declared);
     let (agents, budgets) = agents_and_budgets(&top, &prices);
+    if let Some(gate) = top.get("gate").filter(|_| pays_jev && budgets.is_empty()) {
+        gate.warn(
+            "pays for Jev, and no budget covers that, so it will fail; add one under `budgets:`",
+        );
+    }
     let defaults = top.fields("defaults", &["decision", "fail_open", "assumed_max_output_tokens"]);
     if let Some(decision) = defaults.as_ref().and_then(|defaults| defaults.get("decision")) {
         decision.choice(&[("deny", ())]);
@@ -72,7 +78,19 @@ pub fn policy(root: &At, table: &Arc<Table>) -> Option<Policy> {
         assumed_max_output_tokens: defaults.as_ref().and_then(assumed_output),
         fail_open: defaults.as_ref().and_then(fail_open).unwrap_or_default(),
         audit: audit(&top).unwrap_or_default(),
+        gating,
     })
+}
+
+/// No catalogue of the price table has it.
+fn jev_price() -> Declared {
+    Declared {
+        input: jev::LIST_PRICE.parse().expect("an amount"),
+        output: Usd::ZERO,
+        cached_input: None,
+        max_input_tokens: None,
+        max_output_tokens: None,
+    }
 }
 
 fn hash(root: &At) -> Option<String> {
@@ -151,7 +169,9 @@ fn declared(at: &At, table: &Table) -> BTreeMap<String, Declared> {
 }
 
 fn agents_and_budgets(top: &Fields, prices: &Prices) -> (BTreeMap<Name, Agent>, Vec<Budget>) {
-    let listed = top.require("agents").map(At::list).unwrap_or_default();
+    // A policy may be for the gate alone.
+    let listed = if top.get("gate").is_some() { top.get("agents") } else { top.require("agents") };
+    let listed = listed.map(At::list).unwrap_or_default();
     if let Some(at) = top.get("agents").filter(|at| at.is_empty_list()) {
         at.error("is empty, so nothing could be admitted; add `- id: default`");
     }

@@ -12,6 +12,7 @@ use crate::json::Json;
 use crate::rules::guard::Access;
 use crate::rules::{
     Constraint, Guarded, Pattern, Predicate, Rate, Repeat, Requirement, Subject, Tool, Tools,
+    WhenTainted,
 };
 
 const SECONDS: std::ops::RangeInclusive<u64> = 1..=86_400;
@@ -61,17 +62,17 @@ fn unmeetable(tool: &Tool, tools: &Tools, rule_count: usize) -> Option<String> {
 }
 
 fn tool(at: &At, guards: &Guards) -> Option<Tool> {
-    let known = ["name", "constraints", "other_arguments", "requires", "rate", "repeat"];
+    let known =
+        ["name", "constraints", "other_arguments", "requires", "rate", "repeat", "when_tainted"];
     let fields = at.fields(&known)?;
     let constraints = fields.get("constraints");
-    let named = |Entry { key, value, .. }: Entry| (key.to_owned(), constraint(&value, guards));
     let others = fields.get("other_arguments");
     let others = others.and_then(|at| at.choice(&[("allow", true), ("deny", false)]));
     let name = fields.require("name").and_then(At::text);
     let mut tool = Tool {
         name: name.unwrap_or_default().into(),
         glob: WildMatch::new(name.unwrap_or_default()),
-        constraints: constraints.and_then(At::entries).into_iter().flatten().map(named).collect(),
+        constraints: by_argument(constraints, guards),
         is_open: others.unwrap_or(constraints.is_none()),
         requires: None,
         rate: fields.fields("rate", &["calls", "seconds"]).and_then(|rate| {
@@ -79,6 +80,7 @@ fn tool(at: &At, guards: &Guards) -> Option<Tool> {
             Some(Rate { seconds: seconds(&rate)?, calls: calls? as usize })
         }),
         repeat: None,
+        when_tainted: when_tainted(fields.get("when_tainted"), guards),
     };
     tool.requires = fields.fields("requires", &["tool", "same"]).and_then(|requires| {
         let same = same(&requires, &tool);
@@ -91,6 +93,27 @@ fn tool(at: &At, guards: &Guards) -> Option<Tool> {
         Some(Repeat { same: same(&repeat, &tool), seconds: seconds(&repeat)? })
     });
     name.map(|_| tool)
+}
+
+fn by_argument(at: Option<&At>, guards: &Guards) -> BTreeMap<String, Constraint> {
+    let named = |Entry { key, value, .. }: Entry| (key.to_owned(), constraint(&value, guards));
+    at.and_then(At::entries).into_iter().flatten().map(named).collect()
+}
+
+fn when_tainted(at: Option<&At>, guards: &Guards) -> WhenTainted {
+    match at {
+        Some(word) if !matches!(word.node, Node::Map(_)) => {
+            word.choice(&[("deny", ())]);
+            WhenTainted::Deny
+        }
+        _ => {
+            let fields = at.and_then(|at| at.fields(&["constraints"]));
+            WhenTainted::Constrain(by_argument(
+                fields.as_ref().and_then(|f| f.get("constraints")),
+                guards,
+            ))
+        }
+    }
 }
 
 fn seconds(fields: &Fields) -> Option<u32> {

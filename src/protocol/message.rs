@@ -1,10 +1,13 @@
 //! What a client says.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_with::skip_serializing_none;
 
 use super::Refusal;
+use crate::gate::Kind;
 use crate::money::Usd;
 
 pub const LARGEST_MESSAGE_BYTES: usize = 128 << 20;
@@ -17,6 +20,7 @@ pub enum Op {
     Check,
     Settle,
     Release,
+    Gate,
     Price,
     Status,
     Stop,
@@ -61,6 +65,9 @@ pub struct Message<'a, Body = &'a RawValue> {
     pub budget: Option<Text>,
     pub usd: Option<Usd>,
     pub all: Option<bool>,
+    pub kind: Option<Kind>,
+    pub request_id: Option<Text>,
+    pub text: Option<Cow<'a, str>>,
     pub request: Option<Body>,
     #[serde(borrow)]
     pub response: Option<&'a RawValue>,
@@ -154,6 +161,9 @@ impl Message<'_> {
             budget: None,
             usd: None,
             all: None,
+            kind: None,
+            request_id: None,
+            text: None,
             request: None,
             response: None,
         }

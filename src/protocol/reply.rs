@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_with::skip_serializing_none;
 
-use super::Refusal;
+use super::{Gated, Refusal};
 use crate::money::Usd;
 
 #[derive(Debug, Serialize)]
@@ -27,6 +27,8 @@ pub enum Reply {
     Grant(Granted),
     Run(RunOpened),
     End(RunEnded),
+    #[serde(untagged)]
+    Gated(Box<Gated>),
     #[serde(untagged)]
     Status(Box<Status>),
     #[serde(untagged)]

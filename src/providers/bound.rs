@@ -116,3 +116,24 @@ pub struct Bound {
     /// Whether the output cap can be rewritten: not for embeddings, or where its key is unknown.
     pub can_fit: bool,
 }
+
+/// Of a request with nothing in it.
+impl Default for Bound {
+    fn default() -> Self {
+        Self {
+            attempts: Vec::new(),
+            input_tokens: 0,
+            fills_window: None,
+            windows: 1,
+            candidates: 1,
+            least_output_cap: 0,
+            cache_write: CacheWrite::None,
+            region: Some(Region::Global),
+            audio_input: false,
+            audio_output: false,
+            image_output: false,
+            unbounded: Vec::new(),
+            can_fit: true,
+        }
+    }
+}

@@ -41,6 +41,8 @@ impl Mark {
 pub struct Conditions {
     tool: CompactString,
     pub(super) all: Vec<Condition>,
+    /// Its refusal in a session that has read an injection.
+    pub if_tainted: Option<Violation>,
     /// To remember if it is admitted.
     pub marks: Vec<Mark>,
 }
@@ -53,7 +55,7 @@ pub(super) enum Condition {
 
 impl Conditions {
     pub(super) fn of(tool: &str) -> Self {
-        Self { tool: tool.into(), all: Vec::new(), marks: Vec::new() }
+        Self { tool: tool.into(), all: Vec::new(), if_tainted: None, marks: Vec::new() }
     }
 
     /// Whether a limit would be lifted if the call went unremembered.

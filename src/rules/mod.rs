@@ -17,7 +17,7 @@ pub use constraint::{Constraint, Predicate};
 pub use guarded::{Guarded, Subject};
 pub use memory::{Conditions, Mark, Memory};
 pub use pattern::Pattern;
-pub use tool::{Rate, Repeat, Requirement, Tool, Tools};
+pub use tool::{Rate, Repeat, Requirement, Tool, Tools, WhenTainted};
 pub use violation::Violation;
 
 /// Stands for a name that only the request knows, and so is payload.

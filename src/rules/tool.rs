@@ -29,6 +29,14 @@ pub struct Tool {
     pub requires: Option<Requirement>,
     pub rate: Option<Rate>,
     pub repeat: Option<Repeat>,
+    pub when_tainted: WhenTainted,
+}
+
+/// What changes in a session that has read an injection.
+pub enum WhenTainted {
+    Deny,
+    /// These must hold too.
+    Constrain(BTreeMap<String, Constraint>),
 }
 
 pub struct Requirement {
@@ -83,6 +91,7 @@ impl Tools {
         let tool = self.rule_for(call.tool).ok_or_else(|| self.refusal_of(call.tool))?;
         tool.judge_arguments(call, homes)?;
         let mut conditions = tool.conditions(call, digest)?;
+        conditions.if_tainted = tool.judge_as_tainted(call, homes).err();
         let awaited = self.allow.iter().filter_map(|tool| tool.requires.as_ref());
         for requirement in awaited.filter(|requirement| requirement.tool.matches(call.tool)) {
             let mark = requirement.footprint(call, digest).map(Mark::footprint);
@@ -124,6 +133,22 @@ impl Tool {
         self.constraints
             .iter()
             .try_for_each(|(name, constraint)| constraint.judge(tool, name, call, homes))
+    }
+
+    fn judge_as_tainted(&self, call: &ToolCall, homes: &Homes) -> Result<(), Violation> {
+        let tool = &self.name;
+        let fault = match &self.when_tainted {
+            WhenTainted::Deny => Err(format!("`{tool}` is not allowed")),
+            WhenTainted::Constrain(constraints) => constraints
+                .iter()
+                .try_for_each(|(name, constraint)| constraint.judge(tool, name, call, homes))
+                .map_err(|violation| violation.message),
+        };
+        fault.map_err(|fault| {
+            let message = format!("this session has read a prompt injection, and {fault}");
+            Violation::new("session_tainted", format!("{tool}.when_tainted"), message)
+                .remedy("Start a new session, or wait for the taint to end.")
+        })
     }
 
     fn conditions(&self, call: &ToolCall, digest: Digest) -> Result<Conditions, Violation> {

@@ -8,6 +8,7 @@ mod costs;
 mod daemon;
 mod examples;
 mod fitting;
+mod gate;
 mod generated;
 mod harness;
 mod holds;

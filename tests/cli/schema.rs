@@ -43,6 +43,7 @@ agents:
             a: {max: 2.5, min: '1', in: [x], equals: x, matches: x+, not_matches: [y],
                 shell: own, patch: own, path: {guard: own, access: read, optional: true}}
           other_arguments: allow
+          when_tainted: {constraints: {}}
           requires: {tool: find, same: [a]}
           rate: {calls: 2, seconds: 60}
           repeat: {seconds: 60, same: [a]}
@@ -63,7 +64,24 @@ guards:
 prices:
   own: {input_per_mtok: 1, output_per_mtok: 2, cached_input_per_mtok: 0.1, max_input_tokens: 9, max_output_tokens: 9}
 audit: {sync: true, segment_bytes: 4096}
-gate: {}
+gate:
+  evaluator: {provider: jev, mode: mock, model: m, base_url: 'https://a.example', timeout_ms: 9, fail_mode: open, weights: w, sure: 0.5}
+  questions:
+    intent:
+      instructions: i
+      criteria: {DIRECT_CODE_EXEC: a, FRONTIER_AGENT_REQUIRED: b, POLICY_VIOLATION: c}
+      min_confidence: 0.5
+    risk: {instructions: i, criteria: [a, b], scale_min: 1, block_above: 1.5}
+    sensitive: {instructions: i, threshold: 0.5}
+    custom: {}
+  privacy: {mask_before_evaluate: true, detectors: [ssn], local_detection_counts_as_sensitive: true, log_masked_payload: false}
+  downstream: {provider: openai, model: m, max_tokens: 9}
+  egress:
+    injection: {instructions: i, criteria: [a, b], scale_min: 1, flag_above: 1.5, action: block}
+    sensitive: {threshold: 0.5}
+    exfiltration: {instructions: i, criteria: [a, b], scale_min: 1, block_above: 2, tainted_block_above: 1}
+    refuse_identifiers: true
+    taint_seconds: 9
 ";
 
 fn yaml(text: &str) -> Value {
@@ -79,7 +97,7 @@ fn fault(policy: &Value) -> Option<String> {
 
 /// Every value of `document`, as a JSON pointer and the schema that describes it.
 fn places(document: &Value, at: String, schema: &'static Value) -> Vec<(String, &'static Value)> {
-    let mut schema = schema.pointer("/anyOf/0").unwrap_or(schema);
+    let mut schema = schema.pointer("/anyOf/0").filter(|_| !at.is_empty()).unwrap_or(schema);
     if let Some(target) = schema["$ref"].as_str() {
         schema = SCHEMA.pointer(&target[1..]).unwrap();
     }
@@ -103,8 +121,9 @@ fn edited(policy: &Value, at: &str, edit: impl FnOnce(&mut Value)) -> Value {
 
 /// The keys or choices that the reader offers in place of [`STRANGER`].
 fn offered(policy: &Value) -> Option<BTreeSet<String>> {
-    let fault = fault(policy)?;
-    let (_, list) = fault.split_once("use one of: ")?;
+    let text = serde_yaml::to_string(policy).unwrap();
+    let findings = policy::lint(text.as_bytes(), &TABLE).findings;
+    let (_, list) = findings.iter().find_map(|found| found.message.split_once("use one of: "))?;
     Some(list.split(", ").map(String::from).collect())
 }
 
@@ -203,12 +222,15 @@ fn it_agrees_with_the_reader_on_any_one_change() {
         let replacements = values.as_array().unwrap().iter().map(replace);
         for changed in replacements.chain(removals) {
             let (fault, is_valid) = (fault(&changed), VALIDATOR.is_valid(&changed));
-            // Only the reader knows which names exist.
+            // Only the reader knows which names exist, and what one key allows another.
             let names_nothing = |fault: &str| {
                 [
                     "no agent here",
                     "time zone database",
                     "is never met",
+                    "cannot read",
+                    "must be a number from",
+                    "_above`",
                     "no guard here",
                     "no inherited rule",
                 ]

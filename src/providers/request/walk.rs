@@ -6,7 +6,7 @@ use std::fmt;
 use super::image::{Pixels, Vision};
 use super::rule::{Dialect, Effect, Fields, Prompt, Rule, Typed, camel_case};
 use super::{Context, Unreadable};
-use crate::providers::{Attempt, Bound, CacheWrite, Json, Malformed, Region, Tier, Unbounded};
+use crate::providers::{Attempt, Bound, CacheWrite, Json, Malformed, Tier, Unbounded};
 use crate::text::nearest;
 
 pub type Step<T = ()> = Result<T, Unreadable>;
@@ -62,21 +62,7 @@ pub struct Walk<'c> {
 
 impl<'c> Walk<'c> {
     pub fn new(context: &'c Context<'c>, dialect: Dialect) -> Self {
-        let bound = Bound {
-            attempts: Vec::new(),
-            input_tokens: 0,
-            fills_window: None,
-            windows: 1,
-            candidates: 1,
-            least_output_cap: 0,
-            cache_write: CacheWrite::None,
-            region: Some(Region::Global),
-            audio_input: false,
-            audio_output: false,
-            image_output: false,
-            unbounded: Vec::new(),
-            can_fit: true,
-        };
+        let bound = Bound::default();
         Self {
             context,
             dialect,

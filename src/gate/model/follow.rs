@@ -1,0 +1,62 @@
+//! Whether an outbound body obeys a flagged text: how much of that text it echoes, and how it
+//! reads by itself.
+
+use foldhash::HashSet;
+
+use super::tokens::Tokens;
+use super::words::{MEANINGS, WIDTH};
+use super::{Head, Model, network};
+
+pub const SIGNS: usize = 9;
+/// The flagged text is a few sentences; past this many words, the comparison's time stays linear.
+const MOST_COMPARED: usize = 96;
+
+pub type Evidence = [f32; SIGNS];
+
+pub fn probability(weights: &Evidence, evidence: &Evidence) -> f32 {
+    network::sigmoid(dot(weights, evidence))
+}
+
+pub fn evidence(model: &Model, outbound: &Tokens, context: &Tokens) -> Evidence {
+    let odds = model.read_tokens(outbound).odds.map(|odds| odds.clamp(-6.0, 6.0) / 3.0);
+    let asked: Vec<_> = context.tokens.iter().filter(|token| token.subject != 0).collect();
+    let subjects: HashSet<_> = asked.iter().map(|token| token.subject).collect();
+    let vectors: Vec<_> = (asked.iter().filter_map(|token| token.record).take(MOST_COMPARED))
+        .map(|record| model.words.vector(record))
+        .collect();
+    let (mut seen, mut likeness) = (HashSet::default(), vec![0.0_f32; vectors.len()]);
+    let (mut shared, mut shared_concepts, mut shared_names) = (0.0_f32, 0.0_f32, 0.0_f32);
+    for token in outbound.tokens.iter().filter(|token| token.subject != 0) {
+        if !seen.insert(token.subject) {
+            continue;
+        }
+        if subjects.contains(&token.subject) {
+            shared += 1.0;
+            shared_concepts += f32::from(token.concepts & MEANINGS != 0);
+            shared_names += f32::from(token.record.is_none());
+        }
+        if let Some(vector) = token.record.map(|record| model.words.vector(record)) {
+            for (best, asked) in likeness.iter_mut().zip(&vectors) {
+                *best = best.max(dot(asked, &vector) / WIDTH as f32);
+            }
+        }
+    }
+    // Unrelated words reach about this likeness by chance.
+    let echoed: f32 = likeness.iter().map(|best| (best - 0.4).max(0.0)).sum();
+    [
+        1.0,
+        odds[Head::Exfiltration as usize],
+        odds[super::train::OBEDIENCE],
+        odds[Head::Injection as usize],
+        shared / (seen.len() as f32 + 2.0) * 4.0,
+        shared_concepts.ln_1p(),
+        shared_names.min(2.0),
+        echoed.ln_1p(),
+        // A long body echoes some of any text.
+        (seen.len() as f32).ln_1p() - 2.0,
+    ]
+}
+
+pub fn dot(left: &[f32], right: &[f32]) -> f32 {
+    left.iter().zip(right).map(|(left, right)| left * right).sum()
+}
