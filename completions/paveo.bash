@@ -874,7 +874,7 @@ _paveo() {
                     return 0
                     ;;
                 --starter)
-                    COMPREPLY=($(compgen -W "claude-code codex cursor gemini-cli default team support" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "claude-code codex cursor gemini-cli default gate team support" -- "${cur}"))
                     return 0
                     ;;
                 *)

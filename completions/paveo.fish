@@ -177,6 +177,7 @@ codex\t''
 cursor\t''
 gemini-cli\t''
 default\t''
+gate\t''
 team\t''
 support\t''"
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l user -d 'Use the user\'s settings, which cover every project'

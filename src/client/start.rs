@@ -20,6 +20,7 @@ use crate::protocol::Refusal;
 /// The last are for reaching a remote evaluator.
 const DAEMONS_VARIABLES: &[&str] = &[
     "HOME",
+    "PATH",
     "TZDIR",
     "PAVEO_LOG",
     jev::KEY_VARIABLE,

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use tokio::sync::{Notify, mpsc};
 
+use super::alerts::Alerter;
 use super::attached::Attached;
 use super::job::{Job, Outbox};
 use super::queue::Queue;
@@ -16,6 +17,7 @@ pub struct Desk {
     inner: Mutex<Inner>,
     /// A call joined the queue, so the next deadline may be sooner.
     pub queued: Notify,
+    alerter: Alerter,
 }
 
 struct Inner {
@@ -33,6 +35,7 @@ impl Desk {
                 attached: Attached::default(),
             }),
             queued: Notify::new(),
+            alerter: Alerter::default(),
         }
     }
 
@@ -74,13 +77,15 @@ impl Desk {
         outbox.iter().for_each(|(job, reply)| attached.note(job, reply));
         let (written, reader, warnings) =
             (engine.write_batch(), engine.reader(), engine.warnings());
+        let alerts = engine.take_alerts();
         drop(inner);
 
         let synced = written.and_then(|syncer| {
             let synced = syncer.map_or(Ok(()), |syncer| syncer.sync());
             synced.map_err(|error| self.lock().engine.fail(&error))
         });
-        outbox.send(synced.err().as_ref(), &warnings);
+        outbox.send(synced.as_ref().err(), &warnings);
+        alerts.into_iter().filter(|_| synced.is_ok()).for_each(|alert| self.alerter.raise(alert));
         reader
     }
 

@@ -1,5 +1,6 @@
 //! The daemon: a Unix socket, a few worker threads, and one desk at which they decide.
 
+mod alerts;
 mod attached;
 mod connection;
 mod desk;

@@ -164,6 +164,12 @@ impl Engine {
             Ok(seq) => refusal.seq = Some(seq),
             Err(unrecorded) => return unrecorded,
         }
+        // Not if it is only the holds in flight that leave no room.
+        if let Some(short) = &refusal.shortfall
+            && short.spent_usd + short.requested_usd > short.limit_usd
+        {
+            self.watch(who, Some(&short.budget));
+        }
         refusal
     }
 

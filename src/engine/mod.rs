@@ -5,6 +5,7 @@
 //! [`commit`](Engine::commit) that follows it.
 
 mod admit;
+mod alerts;
 mod assess;
 mod control;
 mod enact;
@@ -34,6 +35,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 pub use admit::{Contested, Patience};
+pub use alerts::Alert;
 pub use assess::estimate;
 pub use gate::Text;
 pub use order::{Check, Order, Reader};
@@ -85,6 +87,7 @@ pub struct Engine {
     expiries: BinaryHeap<Reverse<(Instant, u64)>>,
     recall: Recall,
     contexts: Contexts,
+    alerts: Vec<Alert>,
     homes: Arc<Homes>,
     /// What settling each open hold will teach, by the number of its record.
     lessons: foldhash::HashMap<u64, Lesson>,
@@ -115,6 +118,7 @@ impl Engine {
             recall: Recall::new().map_err(|why| cannot_open(why.into()))?,
             lessons: Default::default(),
             contexts: Contexts::default(),
+            alerts: Vec::new(),
             homes: Arc::new(homes(&home)),
             table: load_table(&home)?,
             policy_file: PolicyFile::new(&home),

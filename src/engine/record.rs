@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::audit::Entry;
-use crate::ledger::{Enacted, Name, Who, Window};
+use crate::ledger::{Bucket, Enacted, Name, Who, Window};
 use crate::money::Usd;
 use crate::protocol::{Certainty, Fitted, Refusal};
 use crate::providers::{Class, Shape};
@@ -37,6 +37,7 @@ pub enum Decision {
     #[serde(rename = "gate_decision")]
     Gate,
     SensitiveData,
+    Alert,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -196,6 +197,11 @@ impl Record {
             session: self.session.clone(),
             run: self.run.clone(),
         })
+    }
+
+    /// The balance that a grant or an alert is about.
+    pub fn bucket(&self) -> Bucket {
+        Bucket { principal: self.principal.clone(), session: self.session.clone() }
     }
 
     /// If this closes a hold: its number, whose it is, its cost, and the cost that this replaces.

@@ -94,7 +94,10 @@ impl Engine {
     /// Charges an open hold in full.
     pub fn expire(&mut self, seq: u64) -> Result<(), Refusal> {
         self.lessons.remove(&seq);
-        self.journal.expire(seq)
+        let who = self.journal.state().ledger.holds().get(&seq).map(|hold| hold.who.clone());
+        self.journal.expire(seq)?;
+        who.iter().for_each(|who| self.watch(who, None));
+        Ok(())
     }
 
     fn charge(&self, hold: &Hold<Ticket>, usage: &Usage) -> Record {
@@ -132,6 +135,7 @@ impl Engine {
                 (self.journal.write(&mut record)?, record)
             }
         };
+        self.watch(&hold.who, None);
         let closed = Closed {
             reservation_id: hold.ticket.id.text(),
             cost_usd: record.actual_cost_usd.unwrap_or_default(),

@@ -7,9 +7,10 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::alerts::Alerted;
 use super::record::{Decision, InForce, Record, ReservationId, repaired};
 use crate::gate::Taints;
-use crate::ledger::{Bucket, Hold, Ledger, Name};
+use crate::ledger::{Hold, Ledger, Name};
 use crate::money::Usd;
 use crate::protocol::{Certainty, Fitted};
 use crate::providers::Shape;
@@ -49,6 +50,7 @@ pub struct State {
     pub retries: HashMap<CompactString, u64>,
     pub memory: Memory,
     pub taints: Taints,
+    pub alerted: Alerted,
 }
 
 /// A line of the log, read as one of our records if it is one.
@@ -75,6 +77,7 @@ impl State {
         self.obey(record);
         self.memory.forget_until(record.ts);
         self.taints.forget_until(record.ts);
+        self.alerted.follow(record);
         match record.decision {
             Decision::Allow if record.reservation_id.is_some() => {
                 self.ledger.hold(seq, hold_in(record).filter(|hold| hold.ticket.id.seq == seq)?);
@@ -83,7 +86,11 @@ impl State {
             Decision::Allow => {
                 self.memory.remember(record.marks.as_deref().unwrap_or_default(), seq, record.ts)
             }
-            Decision::Deny | Decision::WouldDeny | Decision::Gate | Decision::SensitiveData => {}
+            Decision::Deny
+            | Decision::WouldDeny
+            | Decision::Gate
+            | Decision::SensitiveData
+            | Decision::Alert => {}
             Decision::Settle | Decision::Release | Decision::Expire => {
                 let (hold, who, cost, replaces) = record.closing()?;
                 let closed = self.ledger.close(hold, &who, cost, replaces);
@@ -96,9 +103,7 @@ impl State {
             Decision::Run => self.ledger.open_run(record.run.clone()?, record.limit_usd),
             Decision::End => self.ledger.end_run(record.run.as_ref()?)?,
             Decision::Grant => {
-                let bucket =
-                    Bucket { principal: record.principal.clone(), session: record.session.clone() };
-                let bucket = (record.all != Some(true)).then_some(bucket);
+                let bucket = (record.all != Some(true)).then(|| record.bucket());
                 self.ledger.grant(record.budget.as_ref()?, bucket, record.granted_usd?)?;
             }
             Decision::Repair if record.reason.as_deref() == Some(repaired::DAMAGED_LOG) => {

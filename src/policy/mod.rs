@@ -1,6 +1,7 @@
 //! The policy: loading, validating, linting and hashing it.
 
 mod agent;
+mod alerts;
 mod cursor;
 mod document;
 mod finding;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 
 pub use agent::Agent;
+pub use alerts::Alerts;
 pub use finding::{Finding, Severity};
 pub use gate::Gating;
 
@@ -46,6 +48,7 @@ pub struct Policy {
     pub fail_open: bool,
     pub audit: Audit,
     pub gating: Gating,
+    pub alerts: Option<Alerts>,
 }
 
 #[derive(Clone, Copy)]

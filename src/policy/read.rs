@@ -11,7 +11,7 @@ use super::agent::{self, Agent};
 use super::cursor::{At, Entry, Fields, advice};
 use super::document::Node;
 use super::guard::Guards;
-use super::{Audit, Policy, gate, starters};
+use super::{Audit, Policy, alerts, gate, starters};
 use crate::gate::evaluator::jev;
 use crate::ledger::{Budget, LONGEST_NAME_BYTES, Name, Per, Period};
 use crate::money::Usd;
@@ -44,6 +44,7 @@ pub fn policy(root: &At, table: &Arc<Table>) -> Option<Policy> {
         "guards",
         "prices",
         "audit",
+        "alerts",
         "gate",
     ];
     let top = root.fields(&known)?;
@@ -79,6 +80,7 @@ pub fn policy(root: &At, table: &Arc<Table>) -> Option<Policy> {
         fail_open: defaults.as_ref().and_then(fail_open).unwrap_or_default(),
         audit: audit(&top).unwrap_or_default(),
         gating,
+        alerts: alerts::read(&top),
     })
 }
 

@@ -15,6 +15,7 @@ pub const ALL: &[(&str, &str)] = &[
     ("cursor", include_str!("../../policy/cursor.yaml")),
     ("gemini-cli", include_str!("../../policy/gemini-cli.yaml")),
     ("default", BUILT_IN),
+    ("gate", include_str!("../../policy/gate.yaml")),
     ("team", include_str!("../../policy/team.yaml")),
     ("support", include_str!("../../policy/support.yaml")),
 ];

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod alerts;
 mod budgets;
 mod clock;
 mod costs;
@@ -9,6 +10,7 @@ mod daemon;
 mod examples;
 mod fitting;
 mod gate;
+mod gate_jev;
 mod generated;
 mod harness;
 mod holds;

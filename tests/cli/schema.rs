@@ -63,6 +63,7 @@ guards:
     variables: {A: a}
 prices:
   own: {input_per_mtok: 1, output_per_mtok: 2, cached_input_per_mtok: 0.1, max_input_tokens: 9, max_output_tokens: 9}
+alerts: {command: [tell], at_percent: [80]}
 audit: {sync: true, segment_bytes: 4096}
 gate:
   evaluator: {provider: jev, mode: mock, model: m, base_url: 'https://a.example', timeout_ms: 9, fail_mode: open, weights: w, sure: 0.5}
@@ -191,7 +192,7 @@ fn its_keys_and_choices_are_the_readers() {
 
 #[test]
 fn it_agrees_with_the_reader_on_any_one_change() {
-    let policy = yaml(EVERY_KEY);
+    let whole = yaml(EVERY_KEY);
     let long = "x".repeat(257);
     let values = json!([
         null,
@@ -213,7 +214,14 @@ fn it_agrees_with_the_reader_on_any_one_change() {
         ["a"],
         {}
     ]);
-    for (at, _) in places(&policy, String::new(), &SCHEMA) {
+    for (at, _) in places(&whole, String::new(), &SCHEMA) {
+        // Only the part that changes, since reading all of it each time takes minutes.
+        let (part, mut policy) = (at.split('/').nth(1).unwrap_or_default(), whole.clone());
+        if part != "agents" {
+            policy["agents"] = json!([{"id": "a"}]);
+        }
+        let needed = ["version", "agents", part, if part == "agents" { "guards" } else { part }];
+        policy.as_object_mut().unwrap().retain(|key, _| at.is_empty() || needed.contains(&&**key));
         let replace = |new: &Value| edited(&policy, &at, |value| *value = new.clone());
         let remove =
             |key| edited(&policy, &at, |map| drop(map.as_object_mut().unwrap().remove(key)));
