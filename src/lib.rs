@@ -16,5 +16,6 @@ pub mod prices;
 pub mod process;
 pub mod protocol;
 pub mod providers;
+pub mod report;
 pub mod rules;
 pub mod text;

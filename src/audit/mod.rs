@@ -6,6 +6,7 @@ mod files;
 mod line;
 mod search;
 mod syncer;
+mod tail;
 mod walk;
 mod writer;
 
@@ -16,6 +17,7 @@ pub use files::{Files, Segment, Stamp, anchor_path, read_anchor, replace_file, s
 pub use line::{Digest, Line, Link};
 pub use search::{first_line, lines_mentioning, salvage};
 pub use syncer::Syncer;
+pub use tail::{Tail, TailError};
 pub use walk::{Break, Walk, Walked};
 pub use writer::Log;
 

@@ -32,16 +32,7 @@ pub fn lines_mentioning(
     needle: &str,
     mut found: impl FnMut(&Line) -> ControlFlow<()>,
 ) -> io::Result<()> {
-    let mut first = files
-        .0
-        .iter()
-        .rposition(|file| file.first_seq.is_some_and(|first| first <= seq))
-        .unwrap_or(0);
-    if let Some(next) = files.0.get(first + 1)
-        && first_line(next, |line| line.link.seq <= seq)? == Some(true)
-    {
-        first += 1;
-    }
+    let first = segment_holding(files, seq)?;
     let Some(segment) = files.0.get(first) else {
         return Ok(());
     };
@@ -60,8 +51,23 @@ pub fn lines_mentioning(
     })
 }
 
+/// The index of the last file that starts at or before record `seq`, or else 0.
+pub(super) fn segment_holding(files: &Files, seq: u64) -> io::Result<usize> {
+    let mut first = files
+        .0
+        .iter()
+        .rposition(|file| file.first_seq.is_some_and(|first| first <= seq))
+        .unwrap_or(0);
+    if let Some(next) = files.0.get(first + 1)
+        && first_line(next, |line| line.link.seq <= seq)? == Some(true)
+    {
+        first += 1;
+    }
+    Ok(first)
+}
+
 /// The offset of a line that is at, or not far before, record `seq`.
-fn line_before(file: &File, seq: u64) -> io::Result<u64> {
+pub(super) fn line_before(file: &File, seq: u64) -> io::Result<u64> {
     let (mut low, mut high, mut buffer) = (0, file.metadata()?.len(), Vec::new());
     while high.saturating_sub(low) > NEAR_BYTES {
         let middle = low.midpoint(high);

@@ -9,6 +9,7 @@ mod init;
 mod init_hook;
 mod input;
 mod lint;
+mod log;
 mod mcp;
 mod output;
 mod price;
@@ -72,6 +73,8 @@ enum Command {
     Price(price::Args),
     /// Show budgets, open holds, and the policy and prices in force
     Status(status::Args),
+    /// Print the log's records, or follow them as they are written
+    Log(log::Args),
     /// Check the log's chain, and that no admission passed a ceiling
     Verify(verify::Args),
     /// Work with policy files
@@ -133,6 +136,7 @@ impl Command {
             Self::Gate(args) => gate::run(home, args),
             Self::Price(args) => price::run(home, args),
             Self::Status(args) => status::run(home, args),
+            Self::Log(args) => log::run(home, args),
             Self::Verify(args) => verify::run(home, args),
             Self::Policy(command) => lint::run(home, command),
             Self::Init(args) => init::run(home, args),
@@ -155,7 +159,7 @@ impl Command {
             | Self::Release(settle::ReleaseArgs { print, .. }) => print.field.is_none(),
             Self::Gate(args) if let Some(json) = args.prints_json() => json,
             Self::Serve(args) => args.on_demand,
-            Self::Run(_) | Self::Mcp(_) => false,
+            Self::Run(_) | Self::Mcp(_) | Self::Log(_) => false,
             _ => std::env::args_os().any(|word| word == "--json"),
         }
     }

@@ -19,6 +19,7 @@ mod hooks_doctor;
 mod hooks_init;
 mod http;
 mod input;
+mod log;
 mod mcp;
 mod model;
 mod policy;
