@@ -11,6 +11,7 @@ use tokio::sync::mpsc;
 
 use super::job::{Answer, AnswerTo, Job};
 use super::lines::{KEPT_BUFFER_BYTES, Lines};
+use super::room::{Places, Room};
 use super::worker::Bench;
 use crate::engine::Order;
 
@@ -26,6 +27,7 @@ pub async fn serve(stream: std::os::unix::net::UnixStream, bench: Rc<Bench>) {
     let mut connection = Connection {
         stream,
         lines: Lines::default(),
+        places: Places::default(),
         unanswered: 0,
         attached: false,
         shut_down: false,
@@ -46,6 +48,7 @@ pub async fn serve(stream: std::os::unix::net::UnixStream, bench: Rc<Bench>) {
 struct Connection {
     stream: UnixStream,
     lines: Lines,
+    places: Places,
     unanswered: usize,
     /// It has asked for something that ends with it.
     attached: bool,
@@ -66,7 +69,7 @@ impl Connection {
                     out.clear();
                     out.shrink_to(KEPT_BUFFER_BYTES);
                 }
-                heard = self.hear() => {
+                heard = self.hear(&bench.office.room) => {
                     heard?;
                     self.submit(bench, &answer_to).await?;
                 }
@@ -76,9 +79,10 @@ impl Connection {
     }
 
     /// Waits for more bytes. Fails once the client has hung up.
-    async fn hear(&mut self) -> io::Result<()> {
+    async fn hear(&mut self, room: &Room) -> io::Result<()> {
         if !self.lines.ended {
-            return self.lines.fill(&mut self.stream).await;
+            let length = self.lines.unfinished();
+            return self.places.read(room, length, self.lines.fill(&mut self.stream)).await;
         }
         // `socat` closes its sending half and still reads. An empty write tells that from a hang-up.
         rustix::io::write(&self.stream, &[])?;
@@ -89,6 +93,7 @@ impl Connection {
     async fn submit(&mut self, bench: &Bench, answer_to: &AnswerTo) -> io::Result<()> {
         for line in self.lines.by_ref().filter(|line| !line.trim_ascii().is_empty()) {
             let job = read(bench, line, answer_to.clone()).await?;
+            self.places.leave();
             self.shut_down |= matches!(job.order, Ok(Order::Shutdown));
             self.attached |= job.attaches();
             self.unanswered += 1;

@@ -22,6 +22,11 @@ pub struct Lines {
 }
 
 impl Lines {
+    /// The bytes of the line that is still arriving.
+    pub fn unfinished(&self) -> usize {
+        self.buffer.len()
+    }
+
     pub async fn fill(&mut self, stream: &mut UnixStream) -> io::Result<()> {
         self.buffer.reserve(READ_BYTES.max(self.buffer.len() / 2));
         self.ended = stream.read_buf(&mut self.buffer).await? == 0;

@@ -9,6 +9,7 @@ mod lines;
 mod lock;
 mod queue;
 mod readers;
+mod room;
 mod worker;
 
 use std::fs::{self, Permissions};
@@ -55,6 +56,7 @@ pub fn serve(home: &Home, lock: Lock, ready: impl FnOnce()) -> Result<(), Refusa
         desk,
         home: home.clone(),
         readers: readers.handle(),
+        room: Default::default(),
         shutdown: Default::default(),
         mourners: Default::default(),
     });

@@ -19,6 +19,7 @@ use super::connection;
 use super::desk::Desk;
 use super::job::Job;
 use super::readers::ReadersHandle;
+use super::room::Room;
 use crate::engine::Reader;
 use crate::home::Home;
 
@@ -31,6 +32,7 @@ pub struct Office {
     pub desk: Desk,
     pub home: Home,
     pub readers: ReadersHandle,
+    pub room: Room,
     pub shutdown: Notify,
     /// Connections that asked for a shutdown, kept open until it is complete.
     pub mourners: Mutex<Vec<UnixStream>>,

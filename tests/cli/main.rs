@@ -6,6 +6,7 @@ mod alerts;
 mod budgets;
 mod clock;
 mod costs;
+mod crowds;
 mod daemon;
 mod examples;
 mod fitting;
