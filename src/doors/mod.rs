@@ -3,11 +3,20 @@
 //! A door decides nothing and owns no state, so every rule works through each of them, and
 //! providers' keys and traffic stay out of the daemon.
 
+mod caller;
 pub mod child;
+pub mod frontier;
+mod hold;
 pub mod hook;
+mod http;
 pub mod mcp;
 pub mod proxy;
 pub mod run;
+mod token;
+mod upstream;
+mod warnings;
+
+pub use caller::Caller;
 
 /// One thread is enough for a door, and spares each call a hand-over between two.
 pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {

@@ -10,6 +10,7 @@ mod crowds;
 mod daemon;
 mod examples;
 mod fitting;
+mod frontier;
 mod gate;
 mod gate_jev;
 mod generated;

@@ -4,10 +4,8 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use bytes::Bytes;
 use compact_str::CompactString;
-use http_body_util::BodyExt;
-use hyper::body::{Body as _, Incoming};
+use hyper::body::Incoming;
 use hyper::header::{CONTENT_ENCODING, UPGRADE};
 use hyper::http::request::Parts;
 use hyper::{Request, Response};
@@ -16,11 +14,13 @@ use serde_json::value::RawValue;
 use super::Proxy;
 use super::coding::Decoder;
 use super::endpoint::Endpoint;
-use super::hold::{Hold, Stage};
 use super::reject::{Audience, Rejection};
 use super::relay::{Body, Call};
-use super::route::{self, Caller, Route};
+use super::route::{self, Route};
 use crate::client::Link;
+use crate::doors::Caller;
+use crate::doors::hold::Hold;
+use crate::doors::http::{self, Unread};
 use crate::protocol::{Admitted, Betas, Fitted, LARGEST_MESSAGE_BYTES, Message, Op};
 use crate::providers::{self, Fit, Shape};
 use crate::text;
@@ -36,7 +36,7 @@ async fn prepare(
     request: Request<Incoming>,
     audience: &mut Audience,
 ) -> Result<Call, Rejection> {
-    let (head, body) = request.into_parts();
+    let (head, mut body) = request.into_parts();
     let Route { caller, upstream: name, path } =
         route::find(&proxy.settings, head.uri.path(), &head.headers)?;
     let (upstream, endpoint) =
@@ -53,7 +53,10 @@ async fn prepare(
         return Err(Rejection::websocket());
     }
     // Read even if it will be refused: a client that is still sending would miss the reason.
-    let body = read(body).await?;
+    let body = http::read(&mut body, LARGEST_MESSAGE_BYTES).await.map_err(|why| match why {
+        Unread::TooLarge => Rejection::too_large(),
+        Unread::CutShort => Rejection::bad_request("the request is cut short".into()),
+    })?;
     let mut call = Call {
         upstream: name,
         path,
@@ -83,24 +86,6 @@ async fn prepare(
     admitted.map(|()| call)
 }
 
-/// Into one buffer as it comes, which lets the connection reuse its own.
-async fn read(mut body: Incoming) -> Result<Bytes, Rejection> {
-    let promised = body.size_hint().lower();
-    if promised > LARGEST_MESSAGE_BYTES as u64 {
-        return Err(Rejection::too_large());
-    }
-    let mut whole = Vec::with_capacity(promised as usize);
-    while let Some(frame) = body.frame().await {
-        let frame = frame.map_err(|_| Rejection::bad_request("the request is cut short".into()))?;
-        let piece = frame.into_data().unwrap_or_default();
-        if whole.len() + piece.len() > LARGEST_MESSAGE_BYTES {
-            return Err(Rejection::too_large());
-        }
-        whole.extend_from_slice(&piece);
-    }
-    Ok(whole.into())
-}
-
 /// Gets the call a hold, and makes its body the one that the hold covers.
 async fn admit(
     proxy: &Arc<Proxy>,
@@ -120,12 +105,8 @@ async fn admit(
         text::decode(decoded.as_deref().unwrap_or(&call.body)).map_err(|why| unreadable(&why))?;
     let request: &RawValue = serde_json::from_str(&text).map_err(|why| unreadable(&why))?;
 
-    let (settings, Caller { agent, principal, session, run }) = (&proxy.settings, caller);
+    let settings = &proxy.settings;
     let check = Message {
-        agent,
-        principal,
-        session,
-        run,
         model,
         provider: settings.upstreams[call.upstream.as_str()].provider.as_deref().map(Into::into),
         shape: Some(shape.name().into()),
@@ -135,7 +116,7 @@ async fn admit(
         echo: Some(false),
         attach: Some(true),
         request: Some(request),
-        ..Message::new(Op::Check)
+        ..caller.message(Op::Check)
     };
     let asked = proxy.link.ask_sharing(check, &call.body);
     let ask_for_usage =
@@ -144,8 +125,7 @@ async fn admit(
     let answer = answer?;
     proxy.pass_on(&answer.warnings);
     let Admitted { reservation_id, fitted, .. } = answer.read()?;
-    call.hold =
-        Some(Hold { proxy: proxy.clone(), id: reservation_id, shape, stage: Stage::Unbilled });
+    call.hold = Some(Hold::new(&proxy.link, &proxy.settles, reservation_id, shape));
 
     (call.fitted, call.hides_usage) = (fitted, with_usage.is_some());
     let fit = |Fitted { output_cap, pinned_tier }| {

@@ -3,36 +3,29 @@
 mod coding;
 mod endpoint;
 mod exchange;
-mod hold;
 mod reject;
 mod relay;
 mod route;
-mod token;
-mod upstream;
 mod usage_chunk;
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
-use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub use route::{Caller, TOKEN_HEADER};
-pub use token::Token;
-pub use upstream::{OPENAI, PROVIDERS, Provider, Upstream};
+pub use route::TOKEN_HEADER;
 
+pub use super::Caller;
+use super::http;
+pub use super::token::Token;
+pub use super::upstream::{OPENAI, PROVIDERS, Provider, Upstream};
+use super::warnings::Warnings;
 use crate::client::Link;
-
-const BACKLOG: u32 = 4096;
 
 pub struct Settings {
     pub token: Token,
@@ -56,16 +49,13 @@ pub struct Proxy {
     closing: CancellationToken,
     cut_off: CancellationToken,
     refused: AtomicU64,
-    warnings: Mutex<Vec<String>>,
+    warnings: Warnings,
 }
 
 impl Proxy {
     /// Listens on loopback, and serves until [`close`](Self::close). Port 0 is any free one.
     pub fn start(port: u16, settings: Settings, link: Link) -> io::Result<Arc<Self>> {
-        let socket = TcpSocket::new_v4()?;
-        socket.set_reuseaddr(true)?;
-        socket.bind((Ipv4Addr::LOCALHOST, port).into())?;
-        let listener = socket.listen(BACKLOG)?;
+        let listener = http::listen((Ipv4Addr::LOCALHOST, port).into())?;
         let proxy = Arc::new(Self {
             settings,
             link,
@@ -75,10 +65,12 @@ impl Proxy {
             closing: CancellationToken::new(),
             cut_off: CancellationToken::new(),
             refused: AtomicU64::new(0),
-            warnings: Mutex::default(),
+            warnings: Warnings::default(),
         });
+        let shared = proxy.clone();
+        let serve = move |request| exchange::serve(shared.clone(), request);
         tokio::spawn(
-            proxy.closing.clone().run_until_cancelled_owned(proxy.clone().accept(listener)),
+            proxy.closing.clone().run_until_cancelled_owned(http::accept(listener, serve)),
         );
         Ok(proxy)
     }
@@ -115,36 +107,8 @@ impl Proxy {
         self.settles.wait().await;
     }
 
-    async fn accept(self: Arc<Self>, listener: TcpListener) {
-        loop {
-            let Ok((stream, _)) = listener.accept().await else {
-                // Out of files, most likely, until a connection closes.
-                tokio::time::sleep(Duration::from_millis(10)).await;
-                continue;
-            };
-            let (_, proxy) = (stream.set_nodelay(true), self.clone());
-            let service = service_fn(move |request| {
-                let proxy = proxy.clone();
-                async move { Ok::<_, Infallible>(exchange::serve(proxy, request).await) }
-            });
-            tokio::spawn(
-                http1::Builder::new()
-                    .auto_date_header(false)
-                    .serve_connection(TokioIo::new(stream), service),
-            );
-        }
-    }
-
     /// Says each of the daemon's warnings once.
     pub fn pass_on(&self, warnings: &[String]) {
-        if let Ok(mut said) = self.warnings.lock()
-            && *said != warnings
-        {
-            warnings
-                .iter()
-                .filter(|warning| !said.contains(warning))
-                .for_each(|warning| tracing::warn!("{warning}"));
-            *said = warnings.into();
-        }
+        self.warnings.pass_on(warnings);
     }
 }

@@ -8,35 +8,23 @@ use compact_str::CompactString;
 use http_body_util::channel::{Channel, Sender};
 use http_body_util::{BodyExt, Either, Full};
 use hyper::body::Body as _;
-use hyper::header::{CONNECTION, CONTENT_ENCODING, CONTENT_LENGTH, HeaderName, HeaderValue};
+use hyper::header::{CONTENT_ENCODING, CONTENT_LENGTH, HeaderName, HeaderValue};
 use hyper::http::request::Parts;
-use hyper::{HeaderMap, Response, StatusCode};
+use hyper::{Response, StatusCode};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::Proxy;
 use super::coding::Decoder;
-use super::hold::{Hold, Stage};
 use super::reject::Rejection;
-use super::route::Caller;
 use super::usage_chunk::Filter;
+use crate::doors::Caller;
+use crate::doors::hold::{Hold, Stage};
+use crate::doors::http::strip;
 use crate::protocol::Fitted;
 
 pub type Body = Either<Full<Bytes>, Channel<Bytes, io::Error>>;
 
-/// They describe one connection, and not the message.
-const HOP_HEADERS: [&str; 10] = [
-    "connection",
-    "keep-alive",
-    "proxy-authenticate",
-    "proxy-authorization",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-    "host",
-    "expect",
-];
 const PIECES_AHEAD_OF_CLIENT: usize = 4;
 
 pub struct Call {
@@ -125,17 +113,6 @@ impl Call {
             )));
         }
         Ok(Relay::of(response.into(), hold, fitted, hides_usage))
-    }
-}
-
-fn strip(headers: &mut HeaderMap, also: impl Fn(&HeaderName) -> bool) {
-    let listed = headers.get(CONNECTION).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    let is_listed = |name: &str| listed.split(',').any(|hop| hop.trim().eq_ignore_ascii_case(name));
-    let hops = headers.keys().filter(|name| {
-        HOP_HEADERS.contains(&name.as_str()) || is_listed(name.as_str()) || also(name)
-    });
-    for name in hops.cloned().collect::<Vec<_>>() {
-        headers.remove(name);
     }
 }
 

@@ -4,47 +4,15 @@
 
 use compact_str::CompactString;
 use hyper::HeaderMap;
-use hyper::header::HeaderValue;
 use percent_encoding::percent_decode_str;
 
 use super::Settings;
 use super::reject::Rejection;
+use crate::doors::Caller;
 
 pub const TOKEN_HEADER: &str = "x-paveo-token";
 /// Claude Code's and Codex's.
 const SESSION_HEADERS: [&str; 3] = ["x-claude-code-session-id", "session-id", "session_id"];
-
-#[derive(Clone, Default)]
-pub struct Caller {
-    pub agent: Option<CompactString>,
-    pub principal: Option<CompactString>,
-    pub session: Option<CompactString>,
-    pub run: Option<CompactString>,
-}
-
-impl Caller {
-    /// Each field with its header. Less the prefix, that is its name in a path.
-    fn fields(&mut self) -> [(&'static str, &mut Option<CompactString>); 4] {
-        let Self { agent, principal, session, run } = self;
-        [
-            ("x-paveo-agent", agent),
-            ("x-paveo-principal", principal),
-            ("x-paveo-session", session),
-            ("x-paveo-run", run),
-        ]
-    }
-
-    /// Tells the next door who is calling.
-    pub(super) fn write(mut self, headers: &mut HeaderMap) {
-        for (name, value) in self.fields() {
-            if let Some(Ok(value)) =
-                value.as_ref().map(|value| HeaderValue::from_bytes(value.as_bytes()))
-            {
-                headers.insert(name, value);
-            }
-        }
-    }
-}
 
 pub struct Route {
     pub caller: Caller,

@@ -40,15 +40,17 @@ pub const OPENAI: Provider = Provider {
     key_variables: &["OPENAI_API_KEY", "CODEX_API_KEY"],
 };
 
+pub const ANTHROPIC: Provider = Provider {
+    name: "anthropic",
+    shape: Shape::Anthropic,
+    url_variable: "ANTHROPIC_BASE_URL",
+    older_url_variables: &["ANTHROPIC_API_BASE", "ANTHROPIC_API_URL"],
+    url: "https://api.anthropic.com",
+    key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+};
+
 pub const PROVIDERS: [Provider; 3] = [
-    Provider {
-        name: "anthropic",
-        shape: Shape::Anthropic,
-        url_variable: "ANTHROPIC_BASE_URL",
-        older_url_variables: &["ANTHROPIC_API_BASE", "ANTHROPIC_API_URL"],
-        url: "https://api.anthropic.com",
-        key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
-    },
+    ANTHROPIC,
     OPENAI,
     Provider {
         name: "gemini",
