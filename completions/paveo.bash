@@ -37,6 +37,9 @@ _paveo() {
             paveo,init)
                 cmd="paveo__subcmd__init"
                 ;;
+            paveo,log)
+                cmd="paveo__subcmd__log"
+                ;;
             paveo,mcp)
                 cmd="paveo__subcmd__mcp"
                 ;;
@@ -120,6 +123,9 @@ _paveo() {
                 ;;
             paveo__subcmd__help,init)
                 cmd="paveo__subcmd__help__subcmd__init"
+                ;;
+            paveo__subcmd__help,log)
+                cmd="paveo__subcmd__help__subcmd__log"
                 ;;
             paveo__subcmd__help,mcp)
                 cmd="paveo__subcmd__help__subcmd__mcp"
@@ -215,7 +221,7 @@ _paveo() {
 
     case "${cmd}" in
         paveo)
-            opts="-h -V --home --help --version check settle release run proxy mcp guard gate price status verify policy init doctor stop resume grant serve service shutdown repair help"
+            opts="-h -V --home --help --version check settle release run proxy mcp guard gate price status log verify policy init doctor stop resume grant serve service shutdown repair help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -523,7 +529,7 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__help)
-            opts="check settle release run proxy mcp guard gate price status verify policy init doctor stop resume grant serve service shutdown repair help"
+            opts="check settle release run proxy mcp guard gate price status log verify policy init doctor stop resume grant serve service shutdown repair help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -621,6 +627,20 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__help__subcmd__init)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        paveo__subcmd__help__subcmd__log)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -875,6 +895,76 @@ _paveo() {
                     ;;
                 --starter)
                     COMPREPLY=($(compgen -W "claude-code codex cursor gemini-cli default gate team support" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        paveo__subcmd__log)
+            opts="-f -n -h --home --follow --last --from --json --since --until --decision --agent --principal --session --run --model --tool --rule --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --home)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --last)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -n)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --from)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --since)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --until)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --decision)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --principal)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --run)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --model)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tool)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rule)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 *)
