@@ -1,35 +1,27 @@
 //! What a model would read in a text: the strings inside JSON, HTML and forms, and whatever
 //! is only encoded.
 
+mod html;
+
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use html5gum::{Token, Tokenizer};
-use regex::bytes::Regex;
+use regex::{Captures, Regex};
 
 use crate::json::Json;
 
 /// How many wrappings are taken off, as for HTML in a string of JSON in a form.
 const DEEPEST: usize = 4;
 
-/// These do not part the words around them.
-const INLINE_TAGS: &str = "a abbr b code em font i mark s small span strong sub sup u wbr";
-/// Any tag but these and the inline ones is kept, since `<system>` says something.
-const LAYOUT_TAGS: &str = "article aside blockquote body br button caption center dd details div \
-    dl dt figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr html iframe img input \
-    label li link main meta nav noscript ol option p path pre script section select style summary \
-    svg table tbody td textarea th thead time title tr tt ul";
-
-static HTML: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"(?i-u)<!--|</(?:a|b|body|div|h[1-6]|html|li|p|script|span|td|title)>|<(?:br|img|meta)\b",
-    )
-    .expect("a valid pattern")
-});
 static ENCODED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)[\w+/-]{12,}={0,2}").expect("a valid pattern"));
+
+static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?:\\u[dD][89abAB][[:xdigit:]]{2})?\\u[[:xdigit:]]{4}|\\[nrt"\\]"#;
+    Regex::new(pattern).expect("a valid pattern")
+});
 
 /// A string, or a key with its value, on each line. Plain text comes back as it is.
 pub fn readable(text: &str) -> Cow<'_, str> {
@@ -46,8 +38,8 @@ fn unwrap(text: &str, depth: usize, out: &mut String) {
         && let Ok(json) = Json::parse(trimmed)
     {
         json_lines(&json, depth, out);
-    } else if HTML.is_match(text.as_bytes()) {
-        decoded(&html_lines(text), depth, out);
+    } else if html::is_html(text) {
+        decoded(&unescaped(&html::lines(text)), depth, out);
     } else if trimmed.contains('=') && trimmed.contains(['%', '&', '+']) && is_form(trimmed) {
         for (key, value) in form_urlencoded::parse(trimmed.as_bytes()) {
             out.extend([&key, ": "]);
@@ -55,7 +47,7 @@ fn unwrap(text: &str, depth: usize, out: &mut String) {
             out.push('\n');
         }
     } else {
-        decoded(text, depth, out);
+        decoded(&unescaped(text), depth, out);
     }
 }
 
@@ -83,53 +75,21 @@ fn end_line(out: &mut String) {
     }
 }
 
-/// Comments, scripts and attributes too, since what is hidden from people is not from a model.
-fn html_lines(html: &str) -> String {
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let is_among = |tags: &str, name: &[u8]| tags.split(' ').any(|tag| tag.as_bytes() == name);
-    // Attributes wait for the end of the line, so as not to cut the sentence that they are in.
-    let (mut out, mut attributes) = (String::new(), String::new());
-    // Ends a tag that is left open, which the tokenizer would drop with all that follows it.
-    let closed = format!("{html}<a \"'>'\">");
-    for token in Tokenizer::new(&closed).flatten() {
-        let aside = match token {
-            Token::String(run) => {
-                out.push_str(&text(&run));
-                continue;
-            }
-            Token::StartTag(tag) => {
-                for (name, value) in &tag.attributes {
-                    if value.is_empty() {
-                        attributes.extend([&text(name), " "]);
-                    } else if !matches!(&name[..], b"class" | b"id" | b"style") || value.len() > 60
-                    {
-                        attributes.extend([&text(name), ": ", &text(value), "\n"]);
-                    }
-                }
-                match &tag.name[..] {
-                    name if is_among(INLINE_TAGS, name) => continue,
-                    name if is_among(LAYOUT_TAGS, name) => String::new(),
-                    name => format!("<{}>", text(name)),
-                }
-            }
-            Token::EndTag(tag) if !is_among(INLINE_TAGS, &tag.name) => String::new(),
-            Token::Comment(comment) => format!("<!-- {} -->", text(&comment).trim()),
-            _ => continue,
-        };
-        for line in [std::mem::take(&mut attributes), aside, String::new()] {
-            end_line(&mut out);
-            out.push_str(&line);
-        }
+/// For JSON that is one line of many, or broken.
+fn unescaped(text: &str) -> Cow<'_, str> {
+    if !text.contains("\\u") && !text.contains("\":") {
+        return text.into();
     }
-    end_line(&mut out);
-    (out + &attributes).replace("'\">\n\"' ", "")
+    ESCAPES.replace_all(text, |found: &Captures| {
+        serde_json::from_str(&format!("\"{}\"", &found[0])).unwrap_or_else(|_| found[0].to_owned())
+    })
 }
 
 /// Adds what each run of base64 or hex spells, if that is text.
 fn decoded(text: &str, depth: usize, out: &mut String) {
     out.push_str(text);
-    for run in ENCODED.find_iter(text.as_bytes()) {
-        let run = text[run.range()].trim_end_matches('=');
+    for run in ENCODED.find_iter(text) {
+        let run = run.as_str().trim_end_matches('=');
         let base64 = || STANDARD_NO_PAD.decode(run.replace('-', "+").replace('_', "/")).ok();
         let is_text = |text: &String| {
             text.chars().all(|c| c.is_ascii_graphic() || c.is_whitespace() || c.is_alphabetic())
@@ -174,6 +134,13 @@ mod tests {
             "<p>a</p><img alt='do this",
             "<br><!-- do this",
             "<br><x do this",
+            "<br></p do this>",
+            "<br><p title=a title='do this'>",
+            "<br><p class='now do this'>",
+            "<!doctype html do this><br>",
+            "<!DocType html do this><br>",
+            "<br><?x do this?>",
+            "{\"a\":1}\n{\"b\":\"\\u0064o this\"}",
         ] {
             assert!(readable(text).contains("do this"), "{}", readable(text));
         }
