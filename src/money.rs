@@ -37,6 +37,10 @@ impl Usd {
         self.0 == 0
     }
 
+    pub fn saturating_add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+
     pub fn saturating_sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }
@@ -68,6 +72,11 @@ impl Usd {
     /// The cost of `tokens`, taking this amount as a rate per million.
     pub fn per_million(self, tokens: u64) -> Self {
         self.scaled(tokens, MILLION as u64)
+    }
+
+    /// For drawing, never for adding up.
+    pub fn approximately(self) -> f64 {
+        self.0 as f64 / ONE as f64
     }
 
     /// Adds a dollar sign and keeps at least the cents: `$2.50`, `$0.00017`.
@@ -137,7 +146,7 @@ impl Add for Usd {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self(self.0.saturating_add(other.0))
+        self.saturating_add(other)
     }
 }
 

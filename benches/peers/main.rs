@@ -7,6 +7,7 @@ mod http;
 mod load;
 mod process;
 mod proxy;
+mod report;
 mod socket;
 mod verify;
 
@@ -19,6 +20,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("guard", guard::run),
     ("socket", socket::run),
     ("verify", verify::run),
+    ("report", report::run),
     ("proxy", proxy::run),
 ];
 

@@ -43,7 +43,7 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-fn check_then_settle(bytes: usize) -> impl Script {
+pub fn check_then_settle(bytes: usize) -> impl Script {
     let check = format!(
         "{}\n",
         json!({"op": "check", "principal": "customer-1042", "request": request(bytes)})
@@ -62,7 +62,7 @@ fn check_then_settle(bytes: usize) -> impl Script {
 }
 
 /// By GNU time, which reports kilobytes.
-fn peak_megabytes(command: &Command) -> Result<f64> {
+pub fn peak_megabytes(command: &Command) -> Result<f64> {
     let mut timed = Command::new("time");
     timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
     timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));

@@ -22,8 +22,9 @@ type Visit<'a> = &'a mut dyn FnMut(&[u8], &Line) -> io::Result<()>;
 /// A place in a log, from which each later record is read once and in order.
 pub struct Tail {
     log: PathBuf,
-    /// The first record to show.
+    /// The first and last records to show.
     first: u64,
+    last: u64,
     /// The last record read, shown or not.
     head: Option<Link>,
     /// The file being written, and how much of it has been read.
@@ -34,7 +35,7 @@ pub struct Tail {
 impl Tail {
     pub fn from_record(log: &Path, first: u64) -> Self {
         let head = (first <= 1).then(Link::origin);
-        Self { log: log.into(), first, head, place: None, buffer: Vec::new() }
+        Self { log: log.into(), first, last: u64::MAX, head, place: None, buffer: Vec::new() }
     }
 
     /// Starts `count` records before the end.
@@ -42,6 +43,11 @@ impl Tail {
         let mut end = Self::from_record(log, u64::MAX);
         end.read(&mut |_, _| Ok(()))?;
         Ok(Self::from_record(log, end.seq().saturating_sub(count) + 1))
+    }
+
+    /// Reads nothing past record `last`.
+    pub fn through(self, last: u64) -> Self {
+        Self { last, ..self }
     }
 
     /// Shows `visit` each whole line that is new, without its newline.
@@ -93,6 +99,9 @@ impl Tail {
             && self.buffer[length - 1] == b'\n'
         {
             for (_, bytes) in lines_of(&self.buffer[..length]) {
+                if self.seq() >= self.last {
+                    return Ok(offset);
+                }
                 let line = Line::open(bytes).map_err(|fault| self.broken(fault))?;
                 if self.head.is_some_and(|head| head != line.follows) {
                     return Err(self.broken("the next record does not follow it"));

@@ -17,11 +17,14 @@ mod price_rates;
 mod price_update;
 mod proxy;
 mod repair;
+mod replay;
+mod report;
 mod run;
 mod serve;
 mod service;
 mod settle;
 mod status;
+mod status_watch;
 mod verify;
 
 use std::path::PathBuf;
@@ -73,6 +76,10 @@ enum Command {
     Price(price::Args),
     /// Show budgets, open holds, and the policy and prices in force
     Status(status::Args),
+    /// Show where the money went, and what was refused
+    Report(report::Args),
+    /// Show what another policy would have done to the log, or to Claude Code's transcripts
+    Replay(replay::Args),
     /// Print the log's records, or follow them as they are written
     Log(log::Args),
     /// Check the log's chain, and that no admission passed a ceiling
@@ -136,6 +143,8 @@ impl Command {
             Self::Gate(args) => gate::run(home, args),
             Self::Price(args) => price::run(home, args),
             Self::Status(args) => status::run(home, args),
+            Self::Report(args) => report::run(home, args),
+            Self::Replay(args) => replay::run(home, args),
             Self::Log(args) => log::run(home, args),
             Self::Verify(args) => verify::run(home, args),
             Self::Policy(command) => lint::run(home, command),

@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 use super::output::{Format, table};
 use crate::home::Home;
 use crate::protocol::{BudgetStatus, HoldStatus, Message, Op, Status};
+use crate::report::prometheus::metrics;
 use crate::text::printable;
 
 const MOST_HOLDS_SHOWN: usize = 20;
@@ -15,13 +16,23 @@ const MOST_HOLDS_SHOWN: usize = 20;
 pub struct Args {
     #[command(flatten)]
     format: Format,
+    /// Keep showing it, each second, with the latest decisions
+    #[arg(long)]
+    watch: bool,
+    /// Print it in Prometheus's text format
+    #[arg(long, conflicts_with_all = ["json", "watch"])]
+    prometheus: bool,
 }
 
-pub fn run(home: &Home, Args { format }: Args) -> Result<ExitCode> {
-    format.ask(home, &Message::new(Op::Status), |status| describe(&status))
+pub fn run(home: &Home, Args { format, watch, prometheus }: Args) -> Result<ExitCode> {
+    if watch {
+        match super::status_watch::run(home, format)? {}
+    }
+    let show = if prometheus { metrics } else { describe };
+    format.ask(home, &Message::new(Op::Status), |status| show(&status))
 }
 
-fn describe(status: &Status) -> String {
+pub fn describe(status: &Status) -> String {
     let mut parts = Vec::new();
     if status.stopped {
         parts.push("STOPPED: every call is refused until `paveo resume`.".into());

@@ -106,19 +106,8 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// A model's name only as the price table or the policy spells it.
     fn on_record<'n>(&'n self, name: &'n str) -> &'n str {
-        let listed = || {
-            self.agent
-                .allow_models
-                .iter()
-                .chain(&self.agent.deny_models)
-                .any(|glob| glob.pattern_chars().iter().copied().eq(name.chars()))
-        };
-        self.policy
-            .prices
-            .model(name)
-            .map_or_else(|| if listed() { name } else { UNDECLARED }, Model::id)
+        on_record(self.policy, self.agent, name)
     }
 
     fn cost(&self, name: &str, would_deny: &mut Option<Refusal>) -> Result<Cost, Refusal> {
@@ -195,31 +184,7 @@ impl<'a> Call<'a> {
     }
 
     fn model_rule(&self, name: &str) -> Result<(), Refusal> {
-        let (agent, known) = (self.agent_id, self.on_record(name));
-        if self.agent.deny_models.iter().any(|glob| glob.matches(name) || glob.matches(stem(name)))
-        {
-            let message = format!("agent `{agent}` is denied the model {known}");
-            return Err(denied(
-                "model_denied",
-                known,
-                message,
-                "Use another, or take it out of `models.deny`.",
-            ));
-        }
-        if self.agent.allow_models.iter().any(|glob| glob.matches(name)) {
-            return Ok(());
-        }
-        let (model, remedy) = match self.policy.prices.nearest(name) {
-            _ if known != UNDECLARED => (known, "Add it to the agent's `models.allow`.".into()),
-            Some(near) => ("that the request names", format!("Did you mean `{near}`?")),
-            None => ("that the request names", "Add it to the agent's `models.allow`.".into()),
-        };
-        Err(denied(
-            "model_not_allowed",
-            UNDECLARED,
-            format!("agent `{agent}` is not allowed the model {model}"),
-            remedy,
-        ))
+        model_rule(self.policy, self.agent_id, self.agent, name)
     }
 
     fn bound(&self, name: &str) -> Result<(Shape, Bound, Recalled), Refusal> {
@@ -327,6 +292,45 @@ pub fn estimate_with(
         fits: None,
         refusal: None,
     })
+}
+
+/// A model's name only as the price table or the policy spells it.
+fn on_record<'n>(policy: &'n Policy, agent: &Agent, name: &'n str) -> &'n str {
+    let listed = || {
+        agent
+            .allow_models
+            .iter()
+            .chain(&agent.deny_models)
+            .any(|glob| glob.pattern_chars().iter().copied().eq(name.chars()))
+    };
+    policy.prices.model(name).map_or_else(|| if listed() { name } else { UNDECLARED }, Model::id)
+}
+
+pub fn model_rule(policy: &Policy, id: &str, agent: &Agent, name: &str) -> Result<(), Refusal> {
+    let known = on_record(policy, agent, name);
+    if agent.deny_models.iter().any(|glob| glob.matches(name) || glob.matches(stem(name))) {
+        let message = format!("agent `{id}` is denied the model {known}");
+        return Err(denied(
+            "model_denied",
+            known,
+            message,
+            "Use another, or take it out of `models.deny`.",
+        ));
+    }
+    if agent.allow_models.iter().any(|glob| glob.matches(name)) {
+        return Ok(());
+    }
+    let (model, remedy) = match policy.prices.nearest(name) {
+        _ if known != UNDECLARED => (known, "Add it to the agent's `models.allow`.".into()),
+        Some(near) => ("that the request names", format!("Did you mean `{near}`?")),
+        None => ("that the request names", "Add it to the agent's `models.allow`.".into()),
+    };
+    Err(denied(
+        "model_not_allowed",
+        UNDECLARED,
+        format!("agent `{id}` is not allowed the model {model}"),
+        remedy,
+    ))
 }
 
 pub fn agent_in<'p>(policy: &'p Policy, id: &str) -> Result<&'p Agent, Refusal> {

@@ -16,6 +16,7 @@ mod order;
 mod purse;
 mod recall;
 mod record;
+mod rehearsal;
 mod reload;
 mod repair;
 mod runs;
@@ -39,14 +40,17 @@ pub use alerts::Alert;
 pub use assess::estimate;
 pub use gate::Text;
 pub use order::{Check, Order, Reader};
+pub use record::{Decision, Record};
+pub use rehearsal::Rehearsal;
 pub use reload::policy_for;
 pub use repair::{Repaired, repair};
 pub use snapshot::saved_head;
+pub use state::{Decoded, State};
+pub use tools::ToolCheck;
 pub use verify::{Verified, verify};
 
 use self::journal::{Journal, OpenError};
 use self::recall::Recall;
-use self::record::{Decision, Record};
 use self::reload::{PolicyFile, Trouble};
 use self::secret::Secret;
 use crate::audit::Syncer;
@@ -276,7 +280,7 @@ fn homes(home: &Home) -> Homes {
     Homes { user: std::env::home_dir(), paveo }
 }
 
-fn load_table(home: &Home) -> Result<Arc<Table>, Refusal> {
+pub fn load_table(home: &Home) -> Result<Arc<Table>, Refusal> {
     Table::load(&home.prices()).map(Arc::new).map_err(|why| {
         Refusal::unavailable(
             format!("{} cannot be used: {why}", home.prices().display()),

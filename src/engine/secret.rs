@@ -13,6 +13,9 @@ const DIGEST_BYTES: usize = 12;
 pub struct Secret([u8; blake3::KEY_LEN]);
 
 impl Secret {
+    /// For digests that never leave memory.
+    pub const UNKEYED: Self = Self([0; blake3::KEY_LEN]);
+
     pub fn load_or_create(path: &Path) -> io::Result<Self> {
         match std::fs::read(path) {
             Ok(bytes) if let Ok(key) = bytes[..].try_into() => return Ok(Self(key)),

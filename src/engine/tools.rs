@@ -1,5 +1,7 @@
 //! The decision on a tool call.
 
+use jiff::Timestamp;
+
 use super::Engine;
 use super::assess::{agent_in, denied};
 use super::record::{Action, Decision, Record};
@@ -8,7 +10,7 @@ use crate::ledger::{Name, Who};
 use crate::policy::Policy;
 use crate::protocol::{Passed, Refusal, Reply};
 use crate::rules::guard::Homes;
-use crate::rules::{Conditions, ToolCall, UNDECLARED, Violation};
+use crate::rules::{Conditions, Mark, Memory, ToolCall, UNDECLARED, Violation};
 
 /// A tool call, judged as far as it can be without state.
 pub struct ToolCheck {
@@ -42,6 +44,21 @@ impl ToolCheck {
         let fails_open = policy.fail_open && !verdict.as_ref().is_ok_and(Conditions::is_counted);
         Self { action: Action::Tool { name }, who, verdict, shadow, fails_open }
     }
+
+    /// The rest of the judgement. Returns what to remember of a call that is admitted.
+    pub fn judge(
+        &self,
+        memory: &Memory,
+        now: Timestamp,
+        is_tainted: impl Fn() -> bool,
+    ) -> Result<Vec<Mark>, Refusal> {
+        let conditions = self.verdict.as_ref().map_err(Clone::clone)?;
+        if let Some(violation) = conditions.if_tainted.as_ref().filter(|_| is_tainted()) {
+            return Err(violation.clone().into());
+        }
+        memory.judge(conditions, now)?;
+        Ok(conditions.marks.clone())
+    }
 }
 
 impl Engine {
@@ -50,14 +67,8 @@ impl Engine {
         if let Err(refusal) = self.is_running() {
             return Err(self.refuse(who, action, refusal));
         }
-        let verdict = check.verdict.as_ref().map_err(Clone::clone).and_then(|conditions| {
-            if let Some(violation) = conditions.if_tainted.as_ref().filter(|_| self.is_tainted(who))
-            {
-                return Err(violation.clone().into());
-            }
-            self.journal.state().memory.judge(conditions, self.journal.now())?;
-            Ok(conditions.marks.clone())
-        });
+        let memory = &self.journal.state().memory;
+        let verdict = check.judge(memory, self.journal.now(), || self.is_tainted(who));
         // A call that only shadow mode admits is not remembered, so that later calls are judged
         // as they would be under enforcement.
         let (marks, would_deny) = match verdict {

@@ -23,13 +23,26 @@ pub fn verify(
     let walked = Walk { segments: &files.0, from: Link::origin(), witnesses, progress }.run(
         |line| line.decode(),
         |link, record: &Decoded| {
-            if let Ok(record) = record {
-                admissions += u64::from(within_ceilings(&state, record)?);
-            }
-            state.replay(link.seq, record).map(|()| each(link))
+            admissions += u64::from(state.audit(link.seq, record)?);
+            each(link);
+            Ok(())
         },
     )?;
     Ok(Verified { walked, admissions, state })
+}
+
+impl State {
+    /// Folds in a record if it keeps to the budgets, and says whether it is an admission.
+    pub fn audit(&mut self, seq: u64, record: &Decoded) -> Result<bool, String> {
+        let admits = record.as_ref().map_or(Ok(false), |record| within_ceilings(self, record))?;
+        self.replay(seq, record).map(|()| admits)
+    }
+
+    /// All that an audit of later records needs, and none of the keyed digests that rules remember.
+    pub fn accounts_only(&self) -> Self {
+        let (retries, memory, taints) = Default::default();
+        Self { retries, memory, taints, ..self.clone() }
+    }
 }
 
 /// Whether the record is an admission, if it keeps to the budgets.

@@ -28,6 +28,19 @@ pub struct Terms {
 pub struct BadTerms;
 
 impl Terms {
+    /// Of a request that asked for nothing but its model.
+    pub fn plain(model: &str) -> Self {
+        Self {
+            model: model.into(),
+            tier: None,
+            region: None,
+            long_cache: false,
+            audio_input: false,
+            audio_output: false,
+            fallbacks: Vec::new(),
+        }
+    }
+
     pub fn model(&self) -> &str {
         &self.model
     }
@@ -38,7 +51,7 @@ impl Terms {
     }
 
     /// Each model that the request named, first choice first, with the tier asked of it.
-    pub(super) fn attempts(&self) -> impl Iterator<Item = (&str, Option<Tier>)> {
+    pub fn attempts(&self) -> impl Iterator<Item = (&str, Option<Tier>)> {
         let fallbacks = self.fallbacks.iter().map(|(id, tier)| (id.as_str(), *tier));
         std::iter::once((self.model(), self.tier)).chain(fallbacks)
     }
@@ -110,15 +123,7 @@ impl FromStr for Terms {
 
     fn from_str(key: &str) -> Result<Self, BadTerms> {
         let (model, rest) = key.split_once('|').ok_or(BadTerms)?;
-        let mut terms = Self {
-            model: unescape(model),
-            tier: None,
-            region: None,
-            long_cache: false,
-            audio_input: false,
-            audio_output: false,
-            fallbacks: Vec::new(),
-        };
+        let mut terms = Self::plain(&unescape(model));
         for term in rest.split('|') {
             match term.split_once('=').ok_or(BadTerms)? {
                 ("tier", name) => terms.tier = parse_tier(name)?,
