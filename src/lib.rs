@@ -18,4 +18,5 @@ pub mod protocol;
 pub mod providers;
 pub mod report;
 pub mod rules;
+pub mod shared;
 pub mod text;

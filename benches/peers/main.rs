@@ -5,9 +5,13 @@ mod floor;
 mod guard;
 mod http;
 mod load;
+#[path = "../../tests/cli/postgres.rs"]
+#[allow(dead_code, clippy::unwrap_used)]
+mod postgres;
 mod process;
 mod proxy;
 mod report;
+mod shared;
 mod socket;
 mod verify;
 
@@ -19,6 +23,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("check", process::run),
     ("guard", guard::run),
     ("socket", socket::run),
+    ("shared", shared::run),
     ("verify", verify::run),
     ("report", report::run),
     ("proxy", proxy::run),

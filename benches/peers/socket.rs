@@ -77,7 +77,7 @@ fn evalsha(socket: &Path, script: &str) -> Result<String> {
     Ok(format!("*{}\r\n{command}", words.len()))
 }
 
-fn repeat(message: String, granted: &'static [u8]) -> impl Script {
+pub fn repeat(message: String, granted: &'static [u8]) -> impl Script {
     move |reply: &[u8], next: &mut Vec<u8>| {
         (reply.is_empty() || reply.starts_with(granted))
             .then(|| next.extend_from_slice(message.as_bytes()))

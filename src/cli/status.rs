@@ -6,11 +6,12 @@ use jiff::tz::TimeZone;
 
 use super::output::{Format, table};
 use crate::home::Home;
-use crate::protocol::{BudgetStatus, HoldStatus, Message, Op, Status};
+use crate::protocol::{BudgetStatus, HoldStatus, Message, Op, SharedStatus, Status};
 use crate::report::prometheus::metrics;
 use crate::text::printable;
 
-const MOST_HOLDS_SHOWN: usize = 20;
+/// Of the open holds, and of a shared budget's hosts.
+const MOST_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,14 +48,10 @@ pub fn describe(status: &Status) -> String {
         &["BUDGET", ">LIMIT", ">SPENT", ">HELD", ">LEFT", "RESETS"],
         status.budgets.iter().map(budget_row),
     ));
+    parts.extend(status.shared.iter().map(describe_shared));
     if status.open_holds > 0 {
-        let shown = status.holds.iter().take(MOST_HOLDS_SHOWN);
-        let mut holds =
-            table(&["HOLD", "AGENT", "MODEL", ">AMOUNT", "EXPIRES"], shown.map(hold_row));
-        if let more @ 1.. = status.open_holds.saturating_sub(MOST_HOLDS_SHOWN) {
-            holds += &format!("\nand {more} more");
-        }
-        parts.push(holds);
+        let headings = ["HOLD", "AGENT", "MODEL", ">AMOUNT", "EXPIRES"];
+        parts.push(first_of(status.open_holds, &headings, status.holds.iter().map(hold_row)));
     }
     let source = status.policy_file.as_deref().unwrap_or("no file; `paveo init` writes one");
     parts.push(format!(
@@ -67,6 +64,30 @@ pub fn describe(status: &Status) -> String {
         status.waiting,
     ));
     parts.join("\n\n")
+}
+
+fn first_of(count: usize, headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let shown = table(headings, rows.take(MOST_SHOWN));
+    match count.saturating_sub(MOST_SHOWN) {
+        0 => shown,
+        more => format!("{shown}\nand {more} more"),
+    }
+}
+
+fn describe_shared(shared: &SharedStatus) -> String {
+    let summary = format!(
+        "`{}` is shared. This host, {}, has spent {} and has {} in hand.",
+        shared.id,
+        shared.host,
+        shared.spent_here_usd.dollars(),
+        shared.in_hand_usd.dollars()
+    );
+    let rows = shared.hosts.iter().map(|part| {
+        let amounts = [part.leased_usd, part.spent_usd, part.held_usd].map(|usd| usd.dollars());
+        [part.host.clone()].into_iter().chain(amounts).chain([local(part.heard_at)]).collect()
+    });
+    let headings = ["HOST", ">LEASED", ">SPENT", ">HELD", "LAST HEARD"];
+    format!("{}\n{}", printable(&summary), first_of(shared.hosts.len(), &headings, rows))
 }
 
 fn budget_row(budget: &BudgetStatus) -> Vec<String> {

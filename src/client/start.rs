@@ -23,6 +23,7 @@ const DAEMONS_VARIABLES: &[&str] = &[
     "PATH",
     "TZDIR",
     "PAVEO_LOG",
+    crate::shared::URL_VARIABLE,
     jev::KEY_VARIABLE,
     jev::URL_VARIABLE,
     "HTTPS_PROXY",

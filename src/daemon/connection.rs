@@ -12,6 +12,7 @@ use tokio::sync::mpsc;
 use super::job::{Answer, AnswerTo, Job};
 use super::lines::{KEPT_BUFFER_BYTES, Lines};
 use super::room::{Places, Room};
+use super::turns::Turns;
 use super::worker::Bench;
 use crate::engine::Order;
 
@@ -28,6 +29,7 @@ pub async fn serve(stream: std::os::unix::net::UnixStream, bench: Rc<Bench>) {
         stream,
         lines: Lines::default(),
         places: Places::default(),
+        turns: Turns::default(),
         unanswered: 0,
         attached: false,
         shut_down: false,
@@ -49,6 +51,7 @@ struct Connection {
     stream: UnixStream,
     lines: Lines,
     places: Places,
+    turns: Turns,
     unanswered: usize,
     /// It has asked for something that ends with it.
     attached: bool,
@@ -64,7 +67,7 @@ impl Connection {
                 biased;
                 count = answered.recv_many(&mut answers, usize::MAX) => {
                     self.unanswered -= count;
-                    answers.drain(..).for_each(|answer| answer.write(&mut out));
+                    answers.drain(..).for_each(|answer| self.turns.write(answer, &mut out));
                     self.stream.write_all(&out).await?;
                     out.clear();
                     out.shrink_to(KEPT_BUFFER_BYTES);
@@ -92,7 +95,8 @@ impl Connection {
 
     async fn submit(&mut self, bench: &Bench, answer_to: &AnswerTo) -> io::Result<()> {
         for line in self.lines.by_ref().filter(|line| !line.trim_ascii().is_empty()) {
-            let job = read(bench, line, answer_to.clone()).await?;
+            let mut job = read(bench, line, answer_to.clone()).await?;
+            self.turns.give(&mut job);
             self.places.leave();
             self.shut_down |= matches!(job.order, Ok(Order::Shutdown));
             self.attached |= job.attaches();

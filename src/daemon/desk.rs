@@ -42,21 +42,36 @@ impl Desk {
     /// Decides a batch, puts it on disk, and only then answers. With no jobs, it does what the
     /// passing of time calls for. Returns the reader for later messages.
     pub fn serve(&self, jobs: impl Iterator<Item = Job>) -> Reader {
-        catch_unwind(AssertUnwindSafe(|| self.decide_and_commit(jobs)))
+        catch_unwind(AssertUnwindSafe(|| self.decide_and_commit(|_| {}, jobs)))
             .unwrap_or_else(|_| abandon())
     }
 
-    fn decide_and_commit(&self, jobs: impl Iterator<Item = Job>) -> Reader {
+    /// Gives the engine news, and the calls that waited for it the first look.
+    pub fn tell(&self, news: impl FnOnce(&mut Engine)) {
+        catch_unwind(AssertUnwindSafe(|| self.decide_and_commit(news, std::iter::empty())))
+            .unwrap_or_else(|_| abandon());
+    }
+
+    pub fn consult<T>(&self, look: impl FnOnce(&mut Engine) -> T) -> T {
+        look(&mut self.lock().engine)
+    }
+
+    fn decide_and_commit(
+        &self,
+        news: impl FnOnce(&mut Engine),
+        jobs: impl Iterator<Item = Job>,
+    ) -> Reader {
         let mut outbox = Outbox::default();
         let mut inner = self.lock();
         let Inner { engine, queue, attached } = &mut *inner;
         // Every job was sent before now, so this one look at the policy file serves them all.
         let now = Moment::now();
         engine.advance(now);
+        news(engine);
         for mut job in jobs {
             job.refresh(engine);
             match job.order {
-                Ok(Order::Check(ref check)) if !check.wait.is_zero() => {
+                Ok(ref order) if Queue::is_for(order, engine) => {
                     if queue.join(engine, job, now.elapsed, &mut outbox) {
                         self.queued.notify_one();
                     }
@@ -65,15 +80,13 @@ impl Desk {
                     if matches!(job.order, Ok(Order::Cancel)) {
                         queue.withdraw(&job, &mut outbox);
                     }
-                    let mut reply = job.execute(engine);
-                    if let Reply::Status(status) = &mut reply {
-                        status.waiting = queue.len();
-                    }
+                    let reply = job.execute(engine);
                     outbox.push(job, reply);
                 }
             }
         }
         queue.serve(engine, now.elapsed, &mut outbox);
+        outbox.statuses().for_each(|status| status.waiting = queue.len());
         outbox.iter().for_each(|(job, reply)| attached.note(job, reply));
         let (written, reader, warnings) =
             (engine.write_batch(), engine.reader(), engine.warnings());
@@ -93,9 +106,10 @@ impl Desk {
     pub fn execute(&self, order: Order) -> Reply {
         let (answer_to, mut answered) = mpsc::unbounded_channel();
         self.serve(std::iter::once(Job::own(order, answer_to)));
+        // A check may be waiting for a lease.
         answered
-            .try_recv()
-            .map_or_else(|_| Refusal::no_answer("it got no answer").into(), |answer| answer.reply)
+            .blocking_recv()
+            .map_or_else(|| Refusal::no_answer("it got no answer").into(), |answer| answer.reply)
     }
 
     /// The newest reader, and the injection that a text's session has read.

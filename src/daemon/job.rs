@@ -9,7 +9,7 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use super::worker::Office;
 use crate::engine::{Engine, Order, Reader};
-use crate::protocol::{Passed, Refusal, Reply};
+use crate::protocol::{Passed, Refusal, Reply, Status};
 
 /// Boxed, since a channel allocates room for 32 at a time and each connection has one.
 pub type AnswerTo = UnboundedSender<Box<Answer>>;
@@ -22,18 +22,27 @@ pub struct Job {
     edition: Option<u64>,
     /// Closed when the client hangs up.
     pub answer_to: AnswerTo,
+    /// Its place among the replies that must keep their order.
+    pub turn: Option<u64>,
 }
 
 impl Job {
     pub fn read(reader: &Reader, line: Bytes, answer_to: AnswerTo) -> Self {
         let (id, order) =
             contained(|| reader.read(&line)).unwrap_or_else(|fault| (None, Err(fault)));
-        Self { line, id, order, edition: Some(reader.edition), answer_to }
+        Self { line, id, order, edition: Some(reader.edition), answer_to, turn: None }
     }
 
     /// One that no message asked for.
     pub fn own(order: Order, answer_to: AnswerTo) -> Self {
-        Self { line: Bytes::new(), id: None, order: Ok(order), edition: None, answer_to }
+        Self {
+            line: Bytes::new(),
+            id: None,
+            order: Ok(order),
+            edition: None,
+            answer_to,
+            turn: None,
+        }
     }
 
     pub fn has_id(&self) -> bool {
@@ -55,7 +64,8 @@ impl Job {
     /// Reads the message again if the policy has changed since.
     pub fn refresh(&mut self, engine: &Engine) {
         if self.edition.is_some_and(|edition| edition != engine.edition()) {
-            *self = Self::read(&engine.reader(), self.line.clone(), self.answer_to.clone());
+            let again = Self::read(&engine.reader(), self.line.clone(), self.answer_to.clone());
+            *self = Self { turn: self.turn, ..again };
         }
     }
 
@@ -101,6 +111,10 @@ pub struct Answer {
 }
 
 impl Answer {
+    pub fn turn(&self) -> Option<u64> {
+        self.job.turn
+    }
+
     pub fn write(self, out: &mut Vec<u8>) {
         let reply = match &self.job.order {
             Ok(Order::Check(check)) => check.complete(&self.job.line, self.reply),
@@ -121,6 +135,13 @@ impl Outbox {
 
     pub fn iter(&self) -> impl Iterator<Item = &(Job, Reply)> {
         self.0.iter()
+    }
+
+    pub fn statuses(&mut self) -> impl Iterator<Item = &mut Status> {
+        self.0.iter_mut().filter_map(|(_, reply)| match reply {
+            Reply::Status(status) => Some(&mut **status),
+            _ => None,
+        })
     }
 
     /// If the batch was lost, that is everyone's answer; but a daemon can always be shut down,

@@ -5,11 +5,13 @@ mod attached;
 mod connection;
 mod desk;
 mod job;
+mod leaser;
 mod lines;
 mod lock;
 mod queue;
 mod readers;
 mod room;
+mod turns;
 mod worker;
 
 use std::fs::{self, Permissions};
@@ -25,6 +27,7 @@ use tokio::time::{MissedTickBehavior, sleep, sleep_until, timeout};
 pub use lock::{Holder, Lock};
 
 use self::desk::Desk;
+use self::leaser::Leaser;
 use self::readers::Readers;
 use self::worker::{Door, Office, Worker};
 use crate::engine::{Engine, Moment};
@@ -64,6 +67,8 @@ pub fn serve(home: &Home, lock: Lock, ready: impl FnOnce()) -> Result<(), Refusa
     tracing::info!(socket = %home.socket().display(), pid = std::process::id(), "serving");
     ready();
 
+    let mut leaser = Leaser::default();
+    leaser.tend(&office);
     thread::scope(|scope| {
         let (door, first) = Worker::new(&office);
         let mut doors = vec![door];
@@ -73,12 +78,13 @@ pub fn serve(home: &Home, lock: Lock, ready: impl FnOnce()) -> Result<(), Refusa
             doors.push(door);
         }
         runtime.block_on(async {
-            tokio::join!(accept(home, &office, listener, doors, stop), first.work())
+            tokio::join!(accept(home, &office, listener, doors, stop, &mut leaser), first.work())
         });
         Ok(())
     })
     .map_err(failed)?;
     readers.dismiss();
+    leaser.dismiss();
     let closed = office.desk.close_down();
     tracing::info!("stopped");
     drop(lock);
@@ -90,10 +96,11 @@ pub fn serve(home: &Home, lock: Lock, ready: impl FnOnce()) -> Result<(), Refusa
 /// Hands out connections and keeps time, until a shutdown.
 async fn accept(
     home: &Home,
-    office: &Office,
+    office: &Arc<Office>,
     listener: UnixListener,
     doors: Vec<Door>,
     stop: impl Future<Output = ()>,
+    leaser: &mut Leaser,
 ) {
     let socket_identity = || fs::metadata(home.socket()).ok().map(|meta| (meta.dev(), meta.ino()));
     let (ours, desk) = (socket_identity(), &office.desk);
@@ -113,13 +120,17 @@ async fn accept(
                 desk.catch_up();
                 deadline = desk.next_deadline();
             }
-            () = desk.queued.notified() => deadline = desk.next_deadline(),
+            () = desk.queued.notified() => {
+                leaser.tend(office);
+                deadline = desk.next_deadline();
+            }
             _ = housekeeping.tick() => {
                 if socket_identity() != ours {
                     tracing::warn!("the socket was removed, so no client can reach this daemon");
                     break;
                 }
                 desk.keep_house();
+                leaser.tend(office);
             }
             () = office.shutdown.notified() => break,
             () = &mut stop => break,

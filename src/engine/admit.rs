@@ -1,6 +1,7 @@
 //! The decision: whether a call may leave.
 
 use std::cmp::Reverse;
+use std::time::Instant;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
@@ -10,6 +11,7 @@ use super::assess::{Assessed, denied, unknown};
 use super::fit::{Cost, Plan};
 use super::order::Check;
 use super::record::{Action, Decision, Record, ReservationId};
+use super::sharing::Reach;
 use crate::ledger::{Bucket, Name, Standing, Who};
 use crate::money::Usd;
 use crate::prices::stem;
@@ -33,10 +35,19 @@ pub enum Patience<'a> {
 
 impl Engine {
     /// `None` means that the call should wait: nothing was decided or recorded.
-    pub fn admit(&mut self, check: &Check, mut patience: Patience) -> Option<Reply> {
+    /// A call with a `since`, the time that it came, may wait for a lease whatever its patience.
+    pub fn admit(
+        &mut self,
+        check: &Check,
+        mut patience: Patience,
+        since: Option<Instant>,
+    ) -> Option<Reply> {
         let planned = self.permitted(check).and_then(|cost| match self.retried(check) {
             Some(seq) => Ok(Verdict::Again(seq)),
-            None => self.afford(&check.who, cost, &mut patience),
+            None => match self.reach(&check.who, cost, since)? {
+                Some(reach) => self.afford(&check.who, cost, &mut patience, reach),
+                None => Ok(Verdict::Wait),
+            },
         });
         let (who, Assessed { action, would_deny, .. }) = (&check.who, &check.assessed);
         let answer = match planned {
@@ -53,14 +64,14 @@ impl Engine {
     }
 
     pub fn admit_now(&mut self, check: &Check) -> Reply {
-        self.admit(check, Patience::None).expect("only a patient call waits")
+        self.admit(check, Patience::None, None).expect("only a patient call waits")
     }
 
     /// Says whether the call would be admitted, and records nothing.
     pub(super) fn foresee(&self, check: &Check, mut estimate: Box<Estimate>) -> Reply {
         let verdict = self
             .permitted(check)
-            .and_then(|cost| self.afford(&check.who, cost, &mut Patience::None));
+            .and_then(|cost| self.afford(&check.who, cost, &mut Patience::None, Reach::AllHosts));
         (estimate.fits, estimate.refusal) = (Some(verdict.is_ok()), verdict.err());
         Reply::Estimate(estimate)
     }
@@ -100,11 +111,12 @@ impl Engine {
         who: &Who,
         cost: &'c Cost,
         patience: &mut Patience,
+        reach: Reach,
     ) -> Result<Verdict<'c>, Refusal> {
         let ledger = &self.journal.state().ledger;
         // A run's budget is the caller's own choice, so it is no leave to spend.
         let standings: Vec<_> =
-            ledger.standings(who).filter(|_| ledger.covers(&who.agent)).collect();
+            self.standings(who, reach).filter(|_| ledger.covers(&who.agent)).collect();
         let (Some(tightest), Some(emptiest)) = (
             standings.iter().min_by_key(|s| s.left()),
             standings.iter().min_by_key(|s| s.unspent()),
@@ -209,7 +221,10 @@ impl Engine {
     }
 
     pub(super) fn remaining(&self, who: &Who) -> Usd {
-        self.journal.state().ledger.tightest(who).map_or(Usd::ZERO, |standing| standing.left())
+        self.standings(who, Reach::AllHosts)
+            .map(|standing| standing.left())
+            .min()
+            .unwrap_or_default()
     }
 }
 
@@ -240,7 +255,11 @@ fn over_budget(reason: &str, standing: &Standing, requested: Usd) -> Refusal {
         (None, Some(_)) => " --session ID",
         (Some(_), Some(_)) => " --principal ID --session ID",
     };
-    let remedy = format!("Top it up with `paveo grant {id} USD{whose}`.");
+    let remedy = if budget.shared {
+        "Raise its `limit_usd` on every host; `paveo status` shows who has what.".into()
+    } else {
+        format!("Top it up with `paveo grant {id} USD{whose}`.")
+    };
     let mut refusal =
         Refusal::new(ErrorKind::BudgetExceeded, reason, message, remedy).under_rule(id.as_str());
     refusal.shortfall = Some(Shortfall {

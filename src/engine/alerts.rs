@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Engine;
 use super::record::{Decision, Record};
+use super::sharing::Reach;
 use crate::ledger::{Bucket, Name, Standing, Who};
 use crate::money::Usd;
 use crate::policy::Policy;
@@ -67,7 +68,8 @@ impl Engine {
         };
         let (state, mut due) = (self.journal.state(), Vec::new());
         for account in state.ledger.accounts().iter().filter(|a| a.budget.covers(&who.agent)) {
-            let standing = account.standing(account.budget.bucket(who));
+            let standing =
+                self.widened(account.standing(account.budget.bucket(who)), Reach::AllHosts);
             let Standing { budget, ref bucket, limit, spent, held, resets_at, .. } = standing;
             let has_passed =
                 |percent: &&u64| !spent.is_zero() && spent >= limit.scaled(**percent, 100);

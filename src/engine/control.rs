@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::Engine;
 use super::order::Grant;
 use super::record::{Decision, Record};
+use super::sharing::Reach;
 use crate::ledger::{Account, Bucket};
 use crate::protocol::{BudgetStatus, Granted, HoldStatus, Refusal, Reply, Status};
 use crate::text::nearest;
@@ -16,6 +17,10 @@ impl Engine {
     pub(super) fn grant(&mut self, grant: &Grant) -> Result<Reply, Refusal> {
         let bucket = grant.bucket.clone().unwrap_or_default();
         let budget = &self.account(&grant.budget)?.budget;
+        if budget.shared {
+            let message = format!("budget `{}` is shared, so no one host can top it up", budget.id);
+            return Err(Refusal::config(message, "Raise its `limit_usd` on every host."));
+        }
         for (named, kept, flag) in [
             (bucket.principal.is_some(), budget.is_per_principal(), "principal"),
             (bucket.session.is_some(), budget.is_per_session(), "session"),
@@ -70,7 +75,8 @@ impl Engine {
             pid: std::process::id(),
             version: env!("CARGO_PKG_VERSION").into(),
             stopped: state.stopped,
-            budgets: state.ledger.ceilings().flat_map(fullest_balances).collect(),
+            budgets: state.ledger.ceilings().flat_map(|a| fullest_balances(self, a)).collect(),
+            shared: self.shared_status(),
             holds: holds.collect(),
             agents: self.policy.iter().flat_map(|policy| policy.agents.keys().cloned()).collect(),
             open_holds: state.ledger.holds().len(),
@@ -86,8 +92,12 @@ impl Engine {
     }
 }
 
-fn fullest_balances(account: &Account) -> impl Iterator<Item = BudgetStatus> {
-    let mut standings: Vec<_> = account.standings().collect();
+fn fullest_balances<'a>(
+    engine: &'a Engine,
+    account: &'a Account,
+) -> impl Iterator<Item = BudgetStatus> {
+    let mut standings: Vec<_> =
+        account.standings().map(|own| engine.widened(own, Reach::AllHosts)).collect();
     standings.sort_unstable_by(|a, b| {
         (Reverse(a.spent + a.held), &a.bucket).cmp(&(Reverse(b.spent + b.held), &b.bucket))
     });

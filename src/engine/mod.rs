@@ -12,6 +12,7 @@ mod enact;
 mod fit;
 mod gate;
 mod journal;
+mod leasing;
 mod order;
 mod purse;
 mod recall;
@@ -22,8 +23,10 @@ mod repair;
 mod runs;
 mod secret;
 mod settle;
+mod sharing;
 mod snapshot;
 mod state;
+mod tenancy;
 mod tools;
 mod verify;
 
@@ -50,6 +53,7 @@ pub use tools::ToolCheck;
 pub use verify::{Verified, verify};
 
 use self::journal::{Journal, OpenError};
+use self::leasing::Sharing;
 use self::recall::Recall;
 use self::reload::{PolicyFile, Trouble};
 use self::secret::Secret;
@@ -92,6 +96,7 @@ pub struct Engine {
     recall: Recall,
     contexts: Contexts,
     alerts: Vec<Alert>,
+    sharing: Sharing,
     homes: Arc<Homes>,
     /// What settling each open hold will teach, by the number of its record.
     lessons: foldhash::HashMap<u64, Lesson>,
@@ -123,6 +128,7 @@ impl Engine {
             lessons: Default::default(),
             contexts: Contexts::default(),
             alerts: Vec::new(),
+            sharing: Sharing::default(),
             homes: Arc::new(homes(&home)),
             table: load_table(&home)?,
             policy_file: PolicyFile::new(&home),
@@ -146,7 +152,8 @@ impl Engine {
         // A failure to record stays in the journal, which refuses whatever comes next.
         let _ = self.expire_due().and_then(|()| {
             self.follow_policy();
-            self.turn_periods()
+            self.turn_periods()?;
+            self.follow_leases()
         });
     }
 
@@ -221,6 +228,7 @@ impl Engine {
         self.table = load_table(&self.home)?;
         self.policy_file.forget();
         self.follow_policy();
+        self.follow_leases()?;
         Ok(Reply::Done { ok: true })
     }
 
@@ -260,8 +268,8 @@ impl Engine {
 
     fn renew_warnings(&mut self) {
         let trouble = self.trouble.as_ref().map(Trouble::warning);
-        self.warnings =
-            trouble.into_iter().chain(self.table.staleness(self.journal.now())).collect();
+        let stale = self.table.staleness(self.journal.now());
+        self.warnings = trouble.into_iter().chain(stale).chain(self.shared_warnings()).collect();
     }
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::audit::Entry;
-use crate::ledger::{Bucket, Enacted, Name, Who, Window};
+use crate::ledger::{Bucket, Enacted, Name, Tenure, Who, Window};
 use crate::money::Usd;
 use crate::protocol::{Certainty, Fitted, Refusal};
 use crate::providers::{Class, Shape};
@@ -38,6 +38,8 @@ pub enum Decision {
     Gate,
     SensitiveData,
     Alert,
+    Lease,
+    Return,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -155,6 +157,10 @@ pub struct Record {
     /// The grant is to every principal or session.
     pub all: Option<bool>,
     pub window: Option<Window>,
+    /// The total of a shared budget's lease, from this record on.
+    pub leased_usd: Option<Usd>,
+    /// A new lease begins.
+    pub tenure: Option<Box<Tenure>>,
     pub policy: Option<Box<Enactment>>,
     /// The gate taints the session until then.
     pub taints_until: Option<Timestamp>,
@@ -231,6 +237,7 @@ impl Record {
         entry.optional("kept", &self.kept);
         entry.optional("kind", &gate("kind"));
         entry.optional("latency", &gate("latency"));
+        entry.optional("leased_usd", &self.leased_usd);
         entry.optional("limit_usd", &self.limit_usd);
         entry.optional("local_detectors", &gate("local_detectors"));
         entry.optional("marks", &self.marks);
@@ -264,6 +271,7 @@ impl Record {
         entry.optional("suspends", &self.suspends);
         entry.optional("taints_until", &self.taints_until);
         entry.optional("target", &gate("target"));
+        entry.optional("tenure", &self.tenure);
         entry.field("ts", &format_args!("{:.3}", self.ts));
         entry.optional("unmetered_usd", &self.unmetered_usd);
         entry.optional("usage", &gate("usage"));

@@ -102,6 +102,10 @@ impl State {
             Decision::Period => self.ledger.turn(record.budget.as_ref()?, record.window?, seq)?,
             Decision::Run => self.ledger.open_run(record.run.clone()?, record.limit_usd),
             Decision::End => self.ledger.end_run(record.run.as_ref()?)?,
+            Decision::Lease | Decision::Return => {
+                let (budget, tenure) = (record.budget.as_ref()?, record.tenure.as_deref().cloned());
+                self.ledger.lease(budget, tenure, record.leased_usd?, seq)?;
+            }
             Decision::Grant => {
                 let bucket = (record.all != Some(true)).then(|| record.bucket());
                 self.ledger.grant(record.budget.as_ref()?, bucket, record.granted_usd?)?;

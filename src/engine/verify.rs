@@ -5,6 +5,8 @@ use std::io;
 use super::record::{Decision, Record};
 use super::state::{Decoded, State};
 use crate::audit::{Files, Link, Walk, Walked};
+use crate::ledger::{Account, Lease};
+use crate::money::Usd;
 
 pub struct Verified {
     pub walked: Walked,
@@ -56,10 +58,23 @@ fn within_ceilings(state: &State, record: &Record) -> Result<bool, String> {
             account.budget.id
         ));
     }
+    if record.decision == Decision::Return
+        && let Some(account) = record.budget.as_ref().and_then(|id| state.ledger.account(id))
+        && record.leased_usd < account.lease.as_ref().map(Lease::used)
+    {
+        return Err(format!("it returns money of budget `{}` that was used", account.budget.id));
+    }
     let amount = record.estimated_cost_usd.filter(|_| record.decision == Decision::Allow);
     let Some((amount, who)) = amount.and_then(|amount| Some((amount, record.who()?))) else {
         return Ok(false);
     };
+    for Account { budget, lease, .. } in state.ledger.accounts() {
+        let leased = lease.as_ref().map_or(Usd::ZERO, Lease::left);
+        if budget.shared && budget.covers(&who.agent) && amount > leased {
+            let (amount, leased, id) = (amount.dollars(), leased.dollars(), &budget.id);
+            return Err(format!("it admits {amount} when the lease of `{id}` had {leased} left"));
+        }
+    }
     match state.ledger.tightest(&who).filter(|_| state.ledger.covers(&who.agent)) {
         Some(tightest) if amount <= tightest.left() => Ok(true),
         Some(tightest) => Err(format!(

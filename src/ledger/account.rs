@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Bucket, Budget, Enacted, Who, Window};
+use super::{Bucket, Budget, Enacted, Lease, Who, Window};
 use crate::money::Usd;
 
 /// What a budget starts from when a policy brings it in.
@@ -29,6 +29,8 @@ struct Balance {
 pub struct Account {
     pub budget: Budget,
     pub window: Window,
+    /// Of a shared budget.
+    pub lease: Option<Lease>,
     from_seq: u64,
     unproven: bool,
     granted_to_all: Usd,
@@ -66,6 +68,7 @@ impl Account {
         Self {
             budget,
             window: opening.window,
+            lease: None,
             from_seq: opening.from_seq,
             unproven: opening.unproven,
             granted_to_all: Usd::ZERO,
@@ -83,8 +86,9 @@ impl Account {
     }
 
     /// The budget, opening with this account's spend. Unproven, it opens with none, so that a
-    /// grant is worth its face.
+    /// grant is worth its face. A shared budget has its proof in the database.
     pub fn into_enacted(self, unproven: bool) -> Enacted {
+        let unproven = unproven && !self.budget.shared;
         let spent = self.balances.into_iter().map(|(bucket, balance)| (bucket, balance.spent));
         let mut spent: Vec<_> = spent.filter(|(_, spent)| !unproven && !spent.is_zero()).collect();
         spent.sort_unstable();
@@ -124,6 +128,7 @@ impl Account {
     pub(super) fn hold(&mut self, seq: u64, who: &Who, amount: Usd) {
         if let Some(balance) = self.balance(seq, who) {
             balance.held += amount;
+            self.lease.iter_mut().for_each(|lease| lease.held += amount);
         }
     }
 
@@ -132,6 +137,7 @@ impl Account {
         if let Some(balance) = self.balance(seq, who) {
             balance.held = balance.held.saturating_sub(unheld);
             balance.spent = balance.spent.saturating_sub(replaces) + cost;
+            self.lease.iter_mut().for_each(|lease| lease.charge(seq, unheld, cost, replaces));
         }
     }
 

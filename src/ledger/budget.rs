@@ -38,6 +38,9 @@ pub struct Budget {
     pub limit_usd: Usd,
     pub per: Option<Per>,
     pub period: Period,
+    /// One ceiling for many hosts, of which this one may spend what it has leased.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shared: bool,
 }
 
 /// One balance of a budget. Calls that name no principal or session share the default one.
@@ -71,7 +74,7 @@ impl Budget {
 
     /// Whether both count the same calls in the same balances, whatever their limits.
     pub fn counts_like(&self, other: &Self) -> bool {
-        (&self.id, &self.agents, self.per, self.period)
-            == (&other.id, &other.agents, other.per, other.period)
+        (&self.id, &self.agents, self.per, self.period, self.shared)
+            == (&other.id, &other.agents, other.per, other.period, other.shared)
     }
 }

@@ -2,6 +2,7 @@
 
 mod account;
 mod budget;
+mod lease;
 mod period;
 mod run;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use account::{Account, Opening, Standing};
 pub use budget::{Bucket, Budget, LONGEST_NAME_BYTES, Name, Per, Who};
+pub use lease::{Lease, Tenure};
 pub use period::{Period, Window};
 pub use run::Run;
 
@@ -123,6 +125,16 @@ impl<T> Ledger<T> {
     /// Tops up one bucket, or with `None` all of them, until the window ends.
     pub fn grant(&mut self, id: &str, bucket: Option<Bucket>, amount: Usd) -> Option<()> {
         self.account_mut(id).map(|account| account.grant(bucket, amount))
+    }
+
+    /// Sets the total of a shared budget's lease, which with a `tenure` begins at record `seq`.
+    pub fn lease(&mut self, id: &str, tenure: Option<Tenure>, total: Usd, seq: u64) -> Option<()> {
+        let account = self.account_mut(id).filter(|account| account.budget.shared)?;
+        if let Some(tenure) = tenure {
+            let Standing { spent, held, .. } = account.standing(Bucket::default());
+            account.lease = Some(Lease::new(tenure, spent + held, seq));
+        }
+        account.lease.as_mut().map(|lease| lease.total = total)
     }
 
     pub fn hold(&mut self, seq: u64, hold: Hold<T>) {

@@ -22,6 +22,7 @@ impl Run {
             limit_usd: limit.unwrap_or_default(),
             per: None,
             period: Period::Total,
+            shared: false,
         };
         Self {
             account: Account::empty(budget, Window::ALWAYS, 0),

@@ -256,8 +256,18 @@ fn budget(fields: &Fields, id: Option<Name>, agents: Option<Vec<Name>>) -> Optio
     let per = fields
         .get("per")
         .and_then(|at| at.choice(&[("principal", Per::Principal), ("session", Per::Session)]));
-    if let Some(shared) = fields.get("shared").filter(|shared| shared.flag() == Some(true)) {
-        shared.error("is not supported by this version of paveo, where a budget is one machine's");
+    let shared = fields.get("shared").filter(|shared| shared.flag() == Some(true));
+    if let Some(shared) = shared.filter(|_| per.is_some() || period == Some(Period::Session)) {
+        shared.error(
+            "makes one ceiling for all hosts, so it cannot be kept per principal or session",
+        );
     }
-    Some(Budget { agents, id: id?, limit_usd: limit_usd?, per, period: period? })
+    Some(Budget {
+        agents,
+        id: id?,
+        limit_usd: limit_usd?,
+        per,
+        period: period?,
+        shared: shared.is_some(),
+    })
 }

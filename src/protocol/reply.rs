@@ -145,6 +145,8 @@ pub struct Status {
     pub version: String,
     pub stopped: bool,
     pub budgets: Vec<BudgetStatus>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared: Vec<SharedStatus>,
     /// The oldest ones.
     pub holds: Vec<HoldStatus>,
     pub agents: Vec<CompactString>,
@@ -175,6 +177,30 @@ pub struct BudgetStatus {
     pub resets_at: Option<Timestamp>,
     /// A repair could not prove the balance, so only grants can be spent.
     pub unproven: bool,
+}
+
+/// The parts of a shared budget, whose totals are among the budgets.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SharedStatus {
+    pub id: CompactString,
+    /// This one's name among the `hosts`.
+    pub host: CompactString,
+    pub spent_here_usd: Usd,
+    /// What this host can admit without the database.
+    pub in_hand_usd: Usd,
+    pub hosts: Vec<HostStatus>,
+    /// Why nothing can be leased. The other hosts' figures may then be old.
+    pub fault: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HostStatus {
+    pub host: String,
+    /// With what is spent and held.
+    pub leased_usd: Usd,
+    pub spent_usd: Usd,
+    pub held_usd: Usd,
+    pub heard_at: Timestamp,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

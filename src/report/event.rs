@@ -32,6 +32,7 @@ pub struct Event {
     actual_cost_usd: Option<Usd>,
     replaces_usd: Option<Usd>,
     granted_usd: Option<Usd>,
+    leased_usd: Option<Usd>,
     limit_usd: Option<Usd>,
     budget: Option<Name>,
     suspends: Option<Name>,
@@ -64,6 +65,7 @@ impl Event {
             ("cost", self.actual_cost_usd),
             ("replaces", self.replaces_usd),
             ("granted", self.granted_usd),
+            ("leased", self.leased_usd),
             ("limit", self.limit_usd),
         ];
         for (key, amount) in amounts {

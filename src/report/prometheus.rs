@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::protocol::{BudgetStatus, Status};
+use crate::protocol::{BudgetStatus, SharedStatus, Status};
 use crate::text::printable;
 
 /// A sample's labels, in braces if it has any, and its value.
@@ -43,6 +43,13 @@ pub fn metrics(status: &Status) -> String {
         };
         family(name, help, status.budgets.iter().filter_map(sample).collect());
     }
+    let shared = |value: fn(&SharedStatus) -> String| {
+        status.shared.iter().map(|of| (labels(&[("budget", Some(&of.id))]), value(of))).collect()
+    };
+    let in_hand = shared(|of| of.in_hand_usd.to_string());
+    family("shared_in_hand_usd", "What this host can admit without the database.", in_hand);
+    let can_lease = shared(|of| u8::from(of.fault.is_none()).to_string());
+    family("shared_can_lease", "0 if the last exchange with the database failed.", can_lease);
     let one = |value: &dyn Display| vec![(String::new(), value.to_string())];
     family("open_holds", "Calls admitted and not yet closed.", one(&status.open_holds));
     family("waiting_calls", "Calls waiting for money.", one(&status.waiting));

@@ -149,6 +149,7 @@ impl Report {
         let whose = match (budget.is_per_principal(), budget.is_per_session()) {
             (true, _) => " The line follows whichever principal has spent most.",
             (_, true) => " The line follows whichever session has spent most.",
+            _ if budget.shared => " The limit is for all hosts, and the line is this one's part.",
             _ => "",
         };
         let (limit, peak) = (budget.limit_usd.dollars(), rounded(series.peak()));

@@ -39,7 +39,7 @@ pub fn installed(program: &str, test: &str) -> Option<PathBuf> {
     found
 }
 
-fn skip(test: &str, why: &str) {
+pub fn skip(test: &str, why: &str) {
     // Straight to the stream, which the test runner does not capture.
     let _ = writeln!(std::io::stderr(), "skipped {test}: {why}");
 }
@@ -92,11 +92,13 @@ pub fn eventually(mut done: impl FnMut() -> bool) {
 pub struct Home {
     /// Holds the home, and stands in for the user's own directory.
     pub root: TempDir,
+    /// For `PAVEO_DATABASE_URL`.
+    pub database: Option<String>,
 }
 
 impl Home {
     pub fn new() -> Self {
-        let home = Self { root: TempDir::new().unwrap() };
+        let home = Self { root: TempDir::new().unwrap(), database: None };
         fs::create_dir(home.folder()).unwrap();
         home
     }
@@ -155,6 +157,7 @@ impl Home {
         let mut command = Command::new(program);
         command.env_clear().env("PATH", std::env::join_paths(path).unwrap());
         command
+            .envs(self.database.iter().map(|url| ("PAVEO_DATABASE_URL", url)))
             .env("HOME", self.root.path())
             .env("PAVEO_HOME", self.folder())
             .current_dir(self.root.path());

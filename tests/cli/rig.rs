@@ -35,12 +35,18 @@ impl Rig {
         paveo::home::Home::find(Some(&self.home.folder())).unwrap()
     }
 
-    /// Answers as the socket would, first recovering from disk if the engine is down.
-    pub fn ask(&mut self, message: &Value) -> Value {
+    /// At the rig's time, first recovering from disk if it is down.
+    pub fn engine(&mut self) -> &mut Engine {
         let (files, now) = (self.files(), self.now);
         let open = || Engine::open(files, now).unwrap();
         let engine = self.engine.get_or_insert_with(open);
         engine.advance(now);
+        engine
+    }
+
+    /// Answers as the socket would.
+    pub fn ask(&mut self, message: &Value) -> Value {
+        let engine = self.engine();
         let (_, order) = engine.reader().read(message.to_string().as_bytes());
         let reply = order.map_or_else(Reply::from, |order| engine.execute(&order));
         engine.commit().unwrap();

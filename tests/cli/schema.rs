@@ -234,6 +234,7 @@ fn it_agrees_with_the_reader_on_any_one_change() {
             let names_nothing = |fault: &str| {
                 [
                     "no agent here",
+                    "one ceiling for all hosts",
                     "time zone database",
                     "is never met",
                     "cannot read",

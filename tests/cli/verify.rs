@@ -9,7 +9,7 @@ use crate::harness::{Home, Run, checking, policy, python, race, repo, settling};
 use crate::rig::Rig;
 
 /// Verifies records whose hashes have been made right again.
-fn forged(home: &Home, records: Vec<Value>) -> Run {
+pub fn forged(home: &Home, records: Vec<Value>) -> Run {
     let (mut log, mut previous) = (String::new(), format!("sha256:{}", "0".repeat(64)));
     for (mut record, seq) in records.into_iter().zip(1..) {
         record.as_object_mut().unwrap().remove("hash");

@@ -73,6 +73,8 @@ impl Run {
         proxy.pass_on(&answer.warnings);
         let mut command = codex::command(words, &proxy);
         command.envs(stand_ins).envs(environment::variables(home, &proxy));
+        // It has a password, with which the command could rewrite a shared budget.
+        command.env_remove(crate::shared::URL_VARIABLE);
         Ok(Self { link, proxy, command })
     }
 
