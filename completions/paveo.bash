@@ -934,6 +934,7 @@ _paveo() {
                     return 0
                     ;;
                 --starter)
+<<<<<<< HEAD
                     COMPREPLY=($(compgen -W "claude-code codex cursor gemini-cli default gate team support" -- "${cur}"))
                     return 0
                     ;;
@@ -1005,6 +1006,9 @@ _paveo() {
                     ;;
                 --rule)
                     COMPREPLY=($(compgen -f "${cur}"))
+=======
+                    COMPREPLY=($(compgen -W "claude-code codex cursor gemini-cli default team support ci" -- "${cur}"))
+>>>>>>> 1133841 (wip)
                     return 0
                     ;;
                 *)

@@ -221,7 +221,8 @@ gemini-cli\t''
 default\t''
 gate\t''
 team\t''
-support\t''"
+support\t''
+ci\t''"
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l user -d 'Use the user\'s settings, which cover every project'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l undo -d 'Take the hook out again'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l force -d 'Replace a policy that is already there'

@@ -8,17 +8,24 @@ rules:
       - {program: git, subcommand: rm, arguments: [., ./, ":/"], unless: [--cached, -n, --dry-run]}
     except:
       - $PROJECT/**/{node_modules,bower_components,dist,dist-*,dist.*,build,_build,target,out,obj,coverage,coverage-*,htmlcov,tmp,.tmp,.temp}/**
-      - $PROJECT/**/{esm,cjs,umd,es5,es6,es20??,generated,__generated__}/**
+      - $PROJECT/**/{esm,cjs,mjs,umd,es5,es5m,es6,es20??,generated,__generated__}/**
       - $PROJECT/**/{.next,.nuxt,.output,.svelte-kit,.astro,.angular,.docusaurus,.expo,.turbo,.vite,.parcel-cache}/**
       - $PROJECT/**/{.cache,.nyc_output,storybook-static,playwright-report,test-results,_site,.dart_tool}/**
       - $PROJECT/**/{__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.hypothesis,.ipynb_checkpoints}/**
       - $PROJECT/**/{.tox,.nox,.venv,venv,.eggs,*.egg-info,wheelhouse,.gradle,.build,DerivedData,Pods}/**
       - $PROJECT/**/{CMakeFiles,cmake-build-*,autom4te.cache,.zig-cache,zig-out,.stack-work,cdk.out}/**
-      - $PROJECT/**/{*.pyc,*.pyo,*.o,*.obj,*.class,*.gcda,*.gcno,*.profraw,*.tsbuildinfo,*.log,*.tmp,*.bak,*.bck,*.orig,*.rej}
+      - $PROJECT/**/{.terraform,.terragrunt-cache,.serverless,.aws-sam,.vercel/output,.yarn/cache,.pnpm-store,.benchmarks}/**
+      - $PROJECT/**/{*.pyc,*.pyo,*.pyd,*.o,*.obj,*.class,*.gcda,*.gcno,*.profraw,*.tsbuildinfo,*.log,*.tmp,*.bak,*.bck,*.orig,*.rej}
       - $PROJECT/**/{.coverage,.coverage.*,.eslintcache,.DS_Store,*~,*.swp,package-lock.json,yarn.lock,pnpm-lock.yaml}
-    # Build output in one project, and source in the next.
+    # Build output in one project, and source in the next. These pass if `.gitignore` names them,
     except_ignored:
-      - $PROJECT/**/{lib,libs,es,types,typings,bin,bundle,gen,site,public,docs,vendor,deps,pkg,release,output,temp,cache}/**
+      - $PROJECT/**/{lib,lib?*,es,types,typings,declarations,bin,bundle,gen,site,public,docs,doc,vendor,deps,pkg,release,output,temp,cache}/**
+      - $PROJECT/**/{build?*,*?build,*?dist,*built*,compiled,prebuilds,tmp?*,.tmp?*,.*cache,.browser,_ts*,env}/**
+    # and these before the first build, when there is nothing to lose.
+    except_absent:
+      - $PROJECT/{,packages/*/}{lib,lib-*,libcjs,libesm,es,types,typings,declarations,bin,bundle,bundles,gen,pkg,release,output,temp,cache}/**
+      - $PROJECT/{build-*,build_*,*-build,*-dist,*built*,compiled,prebuilds,tmp?*,.tmp?*,.*cache,.browser,_ts*,env}/**
+      - $PROJECT/{doc,docs}/*/**
 
   - id: force-push
     why: overwrites a remote's history
@@ -26,14 +33,16 @@ rules:
       - {program: git, subcommand: [push, send-pack], flags: [-f, --force, --force-with-lease, --mirror], unless: [-n, --dry-run]}
       - {program: git, subcommand: [push, send-pack], arguments: ["+*"], unless: [-n, --dry-run]}
       - {program: git, subcommand: push, arguments: [":{,refs/heads/}{main,master}"], unless: [-n, --dry-run]}
-      - {program: git, subcommand: push, flags: [-d, --delete], arguments: [main, master], unless: [-n, --dry-run]}
+      - {program: git, subcommand: push, flags: [-d, --delete], arguments: ["{,refs/heads/}{main,master}"], unless: [-n, --dry-run]}
+      - {program: hub, subcommand: push, flags: [-f, --force, --force-with-lease]}
       - {program: gh, subcommand: repo sync, flags: [--force]}
 
   - id: hard-reset
     why: throws away all uncommitted work; `git stash` keeps it
     commands:
       - {program: git, subcommand: reset, flags: [--hard]}
-      - {program: git, subcommand: [checkout, switch], flags: [-f, --force, --discard-changes]}
+      - {program: git, subcommand: read-tree, flags: [--reset], unless: [-n, --dry-run]}
+      - {program: git, subcommand: [checkout, switch, checkout-index], flags: [-f, --force, --discard-changes]}
       - {program: git, subcommand: checkout, arguments: [., ./, ":/"], unless: [-p, --patch, --ours, --theirs]}
       - {program: git, subcommand: restore, arguments: [., ./, ":/"], unless: [-S, --staged, -p, --patch]}
       - {program: git, subcommand: restore, arguments: [., ./, ":/"], flags: [-W, --worktree]}
@@ -52,7 +61,8 @@ rules:
       - "delete from *"
       - "{flushall,flushdb}{, *}"
       - "{db *,* db *}{drop,dropdatabase}{, *}"
-    except_sql: ["delete from * {where,limit} *", "{show,explain,grant,revoke} *"]
+      - "{,* }db * deletemany"
+    except_sql: ["delete from * {where,limit} *", "truncate {s,size} *", "{show,explain,grant,revoke} *"]
     commands:
       - {program: dropdb}
       - {program: [mysqladmin, mariadb-admin], arguments: [drop]}
@@ -62,16 +72,22 @@ rules:
       - {program: [php, artisan], arguments: ["db:wipe", "migrate:fresh"]}
       - {program: supabase, subcommand: db reset, flags: [--linked, --db-url]}
       - {program: heroku, subcommand: ["pg:reset"]}
+      - {program: [manage.py, django-admin], subcommand: [flush, reset_db]}
+      - {program: [sequelize, sequelize-cli, typeorm, mix], subcommand: ["db:drop", "schema:drop", ecto.drop, ecto.reset]}
+      - {program: [diesel, sqlx, cargo, dotnet], subcommand: ["{,sqlx ,ef }{database,db} {drop,reset}"]}
+      - {program: [flyway, liquibase, dbmate], subcommand: [clean, drop, drop-all, dropAll]}
       - {program: bq, subcommand: rm}
 
   - id: destroy-infrastructure
     why: destroys infrastructure or the data on it
     commands:
-      - {program: [terraform, tofu, terragrunt], subcommand: ["{,run-all ,run }destroy", workspace delete]}
+      - {program: [terraform, tofu, terragrunt], subcommand: ["{,run-all ,run }destroy", destroy-all, workspace delete]}
       - {program: [terraform, tofu, terragrunt], subcommand: ["{,run-all ,run }apply"], flags: [-destroy, --destroy]}
       - {program: pulumi, subcommand: [destroy, down, stack rm], unless: [--preview-only]}
       - {program: [cdk, aws-cdk, cdktf, vagrant], subcommand: destroy}
-      - {program: [serverless, sls, sst], subcommand: remove}
+      - {program: [serverless, sls, sst, vercel], subcommand: [remove, rm, project rm]}
+      - {program: wrangler, subcommand: ["{,d1 ,r2 bucket ,kv namespace }delete"], unless: [--dry-run]}
+      - {program: azd, subcommand: down}
       - {program: [kubectl, oc, eksctl, kops, sam], subcommand: delete, unless: [--dry-run]}
       - {program: [helm, helmfile], subcommand: [uninstall, delete, del, un, destroy], unless: [--dry-run]}
       - {program: aws, subcommand: s3 rb}
@@ -90,7 +106,7 @@ rules:
       - {program: [mkfs, "mkfs.*", mke2fs, wipefs, blkdiscard, lvremove, vgremove], arguments: ["*"]}
       - {program: [zfs, zpool], subcommand: destroy}
       - {program: diskutil, subcommand: ["erase*"]}
-      - {program: dd, arguments: ["of=/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,mapper/}*"]}
+    write: ["/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,mapper/,dm-}?*"]
 
   - id: secret-file
     why: reads a file that holds secrets
@@ -113,13 +129,18 @@ rules:
   - id: paveo-itself
     why: changes paveo's policy, log or hooks, which only a person may do
     commands:
-      - {program: paveo, subcommand: [resume, grant, init, repair, release, shutdown, price update, service install, service uninstall], unless: [-h]}
-      - {program: [pkill, killall], arguments: ["*paveo*"]}
+      - {program: paveo, subcommand: [resume, grant, init, repair, release, settle, shutdown, price update, gate pull], unless: [-h]}
+      - {program: paveo, subcommand: [service install, service uninstall], unless: [-h]}
+      - {program: [kill, pkill, killall], arguments: ["*paveo*"]}
       - {program: [systemctl, launchctl], subcommand: [stop, kill, disable, mask, edit, unload, bootout, remove], arguments: ["*paveo*"]}
-      - {program: [cargo, brew], subcommand: [uninstall, remove], arguments: [paveo]}
+      - {program: [cargo, brew, pip, pipx, uv], subcommand: ["{,tool ,pip }{uninstall,remove}"], arguments: [paveo]}
+      - {program: [rm, mv, unlink, chmod, truncate], arguments: ["/*bin/paveo"]}
     write:
-      - $PAVEO_HOME/{policy*,policies/**,audit*,snapshot*,secret,proxy-token,prices*,paveo.*,daemon.log}
+      - $PAVEO_HOME/**
+      # The line above does not hold for a home that has the project in it.
+      - $PAVEO_HOME/{*.weights,policy*,policies/**,audit*,snapshot*,secret,proxy-token,prices*,paveo.*,daemon.log}
       - "{.paveo/**,~/.config/paveo/**,~/.local/share/paveo/**}"
+      - "~/{.config/systemd/user,Library/LaunchAgents}/*paveo*"
       - "{~/.cargo/bin,~/.local/bin}/paveo"
       - "{.claude/settings.json,.claude/settings.local.json,/etc/claude-code/**}"
       - "{.codex/hooks.json,.codex/config.toml,.cursor/hooks.json,.gemini/settings.json,/etc/gemini-cli/**}"
@@ -130,11 +151,11 @@ programs:
   # Options that name a file without showing it, in any program.
   - names: ["*"]
     text: [--env-file, --env-file-if-exists, --env_file, --envfile, --dotenv, --exclude, --exclude-dir, --ignore, --ignore-pattern, --kubeconfig,
-           --key, --cert, --cacert, --key-file, --keyfile, --ssl-keyfile, --ssl-certfile, --private-key, --message]
+           --key, --cert, --cacert, --key-file, --keyfile, --ssl-keyfile, --ssl-certfile, --private-key, --message, --query]
 
   # Programs that run a command.
   - {names: [command, builtin, nohup, setsid, busybox, toybox, unbuffer, chronic, noglob, nocorrect, caffeinate, eatmydata,
-             fakeroot, proxychains, torsocks, valgrind, tini, dumb-init, winpty, cross-env, corepack], operands: command}
+             fakeroot, proxychains, torsocks, valgrind, tini, dumb-init, winpty, cross-env, corepack, entr, microk8s, k3s, k0s, minikube], operands: command}
   - {names: [sudo, doas, pkexec, run0], operands: command, chdir: [-D, --chdir],
      text: [-u, --user, -g, --group, -h, --host, -p, --prompt, -C, --close-from, -r, --role, -t, --type, -T, -U, -R]}
   - {names: [env], operands: command, text: [-u, --unset, -a, --argv0, -P], chdir: [-C, --chdir], inline: [-S, --split-string]}
@@ -149,6 +170,8 @@ programs:
   - {names: [nsenter, unshare, setpriv, systemd-run, firejail, xvfb-run, sshpass], operands: command, text: [-t, --target, -p, --unit, -s]}
   - {names: [su, runuser, sg, script], operands: command, skip: 1, text: [-s, --shell, -g], inline: [-c, --command]}
   - {names: [nix-shell], operands: command, skip: 99, inline: [--run, --command]}
+  - {names: [nodemon], operands: command, skip: 99, inline: [-x, --exec]}
+  - {names: [concurrently, hyperfine], operands: text, language: shell}
   - {names: [watch], operands: line, text: [-n, --interval]}
   - {names: [at, batch], operands: line, skip: 99}
   - {names: [tmux new, tmux new-session, tmux new-window, tmux split-window, tmux send-keys, screen], operands: line, text: [-s, -S, -n, -t, -c]}
@@ -159,14 +182,18 @@ programs:
      text: [-p, --package, -w, --workspace], inline: [-c, --call]}
   - {names: [yarn, pnpm, shx], operands: command, text: [--filter, -F], chdir: [--cwd, -C, --dir]}
   - {names: [uv run, uvx, uv tool run, poetry run, pipenv run, pdm run, hatch run, rye run, pipx run, pixi run, bundle exec,
-             conda run, mamba run, micromamba run, dotenv, dotenv run], operands: command,
+             conda run, mamba run, micromamba run, dotenv, dotenv run, dotenvx run, env-cmd], operands: command,
      text: [--with, --from, -p, --python, --extra, --group, --package, --project, --spec, -n, --name, -e, -f], chdir: [--directory]}
   - {names: [docker, podman], valued: [-H, --host, -c, --context, --config, -l, --log-level]}
   - {names: [docker compose, docker-compose], valued: [-f, --file, -p, --project-name, --profile, --project-directory]}
   - {names: [docker exec, docker run, docker container exec, docker container run, docker compose exec, docker compose run,
              docker-compose exec, docker-compose run, podman exec, podman run], operands: command, skip: 1,
      text: [-e, --env, -u, --user, -v, --volume, --mount, -p, --publish, --name, --network, --net, --platform, --entrypoint,
-            -l, --label, -m, --memory, --cpus, --gpus, --add-host, --cap-add, --restart, -h, --hostname], chdir: [-w, --workdir]}
+            -l, --label, -m, --memory, --cpus, --gpus, --add-host, --cap-add, --restart, -h, --hostname,
+            --shm-size, --ulimit, --device, --dns, --tmpfs, --link, --pid, --ipc, --pull, --security-opt, --cap-drop, --group-add,
+            --volumes-from, --expose, --log-driver, --log-opt, --runtime, --userns, --sysctl, --health-cmd, --health-interval],
+     chdir: [-w, --workdir]}
+  - {names: [aws], valued: [--region, --profile, --output, --endpoint-url, --color, --ca-bundle]}
   - {names: [kubectl exec, oc exec], operands: command, skip: 1, text: [-c, --container, -n, --namespace, --context]}
 
   # Programs that run text.
@@ -175,8 +202,9 @@ programs:
   - {names: [python, pypy, py, ipython], operands: script, language: code, inline: [-c], module: [-m], text: [-W, -X]}
   - {names: [node, nodejs, bun, tsx, ts-node], operands: script, language: code, inline: [-e, --eval, -p, --print, -pe],
      text: [-r, --require, --import, --loader, --input-type]}
+  - {names: [manage.py shell, django-admin shell, rails runner], operands: pattern, language: code, inline: [-c, --command]}
   - {names: [deno eval], operands: pattern, language: code}
-  - {names: [perl, ruby], operands: script, language: code, inline: [-e, -E], text: [-I, -M, -r], in_place: [-i]}
+  - {names: [perl, ruby, rscript], operands: script, language: code, inline: [-e, -E], text: [-I, -M, -r], in_place: [-i]}
   - {names: [php], operands: script, language: code, inline: [-r], text: [-d]}
   - {names: [awk, gawk, mawk, nawk], operands: pattern, language: code, text: [-F, -v], inline: [-e], script: [-f], in_place: [-i]}
   - {names: [psql, pgcli], operands: read, language: sql, inline: [-c, --command], script: [-f, --file], text: [-h, -p, -U, -d, -v]}
@@ -184,12 +212,14 @@ programs:
   - {names: [sqlite, duckdb, litecli], operands: read, language: sql, inline: [-cmd, -c, -s]}
   - {names: [redis-cli, valkey-cli], operands: text, language: sql, text: [-h, -p, -a, -n, -u, --user, --pass]}
   - {names: [mongo, mongosh, cqlsh, sqlcmd, sqlplus, usql, snowsql, trino, clickhouse, clickhouse-client, cockroach sql, bq query,
-             turso db shell, wrangler d1 execute, prisma db execute, heroku pg:psql, rails dbconsole], operands: read, language: sql,
+             turso db shell, wrangler d1 execute, prisma db execute, heroku pg:psql, rails dbconsole, manage.py dbshell],
+     operands: read, language: sql,
      inline: [-e, --eval, --execute, -q, -Q, --query, -c, --command]}
   - {names: [apply_patch, applypatch, git apply, patch], operands: write, language: patch}
   - {names: [ssh-agent, dircolors, brew shellenv, pyenv init, pyenv virtualenv-init, rbenv init, nodenv init, fnm env, mise activate,
-             mise env, direnv hook, direnv export, conda shell.bash, micromamba shell, opam env, minikube docker-env, starship init,
-             zoxide init, poetry env activate, pixi shell-hook, kubectl completion, gh completion], operands: text, setup: true}
+             mise env, direnv hook, direnv export, "conda shell.{bash,zsh,posix}", micromamba shell, opam env, minikube docker-env, starship init,
+             zoxide init, poetry env activate, pixi shell-hook, kubectl completion, gh completion, docker-machine env,
+             aws configure export-credentials], operands: text, setup: true}
 
   # Programs that take files.
   - {names: [rm, grm], operands: remove, recursive: [-r, -R, --recursive]}
@@ -200,25 +230,28 @@ programs:
   - {names: [rsync], operands: copy, text: [-e, --rsh, -f, --filter, --include],
      recursive: [--delete, --delete-before, --delete-during, --delete-delay, --delete-after, --delete-excluded]}
   - {names: [mv, gmv, ln, git mv], operands: move, output: [-t, --target-directory]}
-  - {names: [chmod, chown, chgrp, chattr, chflags, setfacl], operands: alter}
-  - {names: [touch, truncate, sponge, venv, virtualenv, uv venv, git rm, git checkout, git restore], operands: write}
+  - {names: [chmod, chown, chgrp, chattr, chflags, setfacl, git rm], operands: alter}
+  - {names: [touch, mkdir, truncate, sponge, venv, virtualenv, uv venv, git checkout, git restore], operands: write}
   - {names: [tee], operands: write, filter: true}
   - {names: [cat], operands: read, filter: true}
   - {names: [head, tail], operands: read, filter: true, text: [-n, -c]}
   - {names: [sort, uniq], operands: read, filter: true, output: [-o, --output], text: [-k, -t]}
   - {names: [less, more, bat, nl, tac, cut, paste, column, diff, cmp, comm, od, hexdump, strings, base64, base32, json.tool,
              git add, git diff, git blame], operands: read}
-  - {names: [tar, zip], operands: read, chdir: [-C, --directory]}
+  - {names: [tar], operands: read, chdir: [-C, --directory]}
+  - {names: [zip], operands: read, text: [-x]}
   - {names: [grep, egrep, fgrep, zgrep, ggrep, git grep], operands: pattern, filter: true, inline: [-e, --regexp], script: [-f, --file],
      text: [-A, -B, -C, -m, --max-count], valued: [--include]}
   - {names: [rg, ag, ack], operands: pattern, inline: [-e, --regexp], script: [-f, --file],
      text: [-A, -B, -C, -m, -t, --type, -T, -r, --replace], valued: [-g, --glob]}
   - {names: [sed, gsed], operands: pattern, inline: [-e, --expression], script: [-f, --file], in_place: [-i, --in-place]}
-  - {names: [jq, yq], operands: pattern, script: [-f, --from-file], in_place: [-i, --inplace]}
+  - {names: [jq, yq, yq e, yq eval], operands: pattern, paired: [--arg, --argjson], script: [-f, --from-file], in_place: [-i, --inplace]}
   - {names: [curl], operands: read, output: [-o, --output], text: [-H, --header, -X, -u, -A, --data-raw]}
   - {names: [wget], output: [-O, --output-document]}
   - {names: [openssl], text: [-key, -keyout, -signkey, -inkey, -CAkey, -CA, -CAfile], output: [-out]}
-  - {names: [ls, tree, stat, file, du, df, wc, mkdir, md5sum, sha1sum, sha256sum, shasum, tr, expr, seq, man, ssh-add, ssh-keygen,
+  - {names: [openssl x509], operands: text, text: [-in], output: [-out]}
+  - {names: [lsblk, blkid, mount, umount, smartctl, kubectl explain, git ls-tree, git update-index], operands: text}
+  - {names: [ls, tree, stat, file, du, df, wc, md5sum, sha1sum, sha256sum, shasum, tr, expr, seq, man, ssh-add, ssh-keygen,
              ssh-copy-id, git status, git check-ignore, git ls-files, git config, git branch, git reset, pnpm rm], operands: text}
 
   - {names: [git], chdir: [-C], text: [-c, --config-env, --namespace], valued: [--git-dir, --work-tree]}
@@ -229,8 +262,9 @@ programs:
   - {names: [git submodule foreach], operands: line}
   - {names: [git bisect run], operands: command}
   - {names: [git rebase], operands: command, skip: 99, inline: [-x, --exec]}
-  - {names: [gh], text: [-t, --title, -b, --body, -q, --jq, --notes, --search]}
-  - {names: [paveo], valued: [--home]}
+  - {names: [gh], text: [-t, --title, -b, --body, -q, --jq, --notes, --search, -f, --raw-field]}
+  - {names: [paveo], valued: [--home], text: [--home]}
+  - {names: [paveo gate train], operands: read, valued: [--base, --vectors], output: [-o, --output]}
   - {names: [paveo policy lint, paveo verify, paveo report, paveo replay], operands: read}
 
 # What functions of these names do in inline Python, JavaScript, Ruby, Perl, PHP and awk.
@@ -239,11 +273,11 @@ functions:
          execFileSync, execv, execvp, execl, execlp, spawn, spawnSync, shell_exec, passthru, eval]
   opens: [open, openSync, fopen, Path, read, readFile, readFileSync, readTextFile, readTextFileSync, createReadStream, readlines,
           foreach, file, file_get_contents, readfile, read_csv, dotenv_values]
-  copies: [copy, copy2, copyfile, copytree, copyFile, copyFileSync, cp, cpSync, move, mv, symlink, symlinkSync]
-  writes: [writeFile, writeFileSync, appendFile, appendFileSync, writeTextFile, file_put_contents, truncate, chmod, rename, renameSync]
+  copies: [copy, copy2, copyfile, copytree, copyFile, copyFileSync, cp, cpSync, move, mv, rename, renameSync, symlink, symlinkSync]
+  writes: [writeFile, writeFileSync, appendFile, appendFileSync, writeTextFile, file_put_contents, truncate, chmod, rename, renameSync, move, mv]
   removes: [remove, unlink, unlinkSync, rm, rmSync, rmdir, rmdirSync]
   removes_tree: [rmtree, remove_tree, rm_r, rm_rf, remove_dir, remove_entry, remove_entry_secure, rimraf, rimrafSync, removeSync, emptyDirSync]
-  queries: [execute, executescript, query, exec_driver_sql]
+  queries: [execute, executescript, executemany, query, exec_driver_sql, exec, run, raw, prepare, sql, unsafe, executeRawUnsafe]
 
 # What variables that a command inherits are taken to hold. Any other is unknown.
 variables:

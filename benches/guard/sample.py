@@ -1,12 +1,13 @@
 """Judges the commands in installed packages' scripts and CI files. None of them is run.
 
-    python benches/guard/sample.py PAVEO {tuning|held-out} FOLDER...
+    python benches/guard/sample.py PAVEO FOLDER... [--seen FOLDER...]
 
-Packages are split between the two samples by a hash of their names. Each refusal is printed as a
-line of JSON, to be labelled right or wrong, and the counts go to stderr.
+A package or command that is also in a `--seen` folder is left out, so that the sample is new to
+whoever wrote the rules. Each refusal is printed as a line of JSON, to be labelled right or wrong,
+and the counts go to stderr.
 """
 
-import hashlib
+import argparse
 import json
 import re
 import sys
@@ -60,31 +61,38 @@ def commands(path: Path) -> Iterator[tuple[str, str]]:
         return
 
 
-def sample(folders: list[str], held_out: bool) -> dict[str, str]:
-    found: dict[str, str] = {}
-    taken: Counter[str] = Counter()
+def installed(folders: list[Path]) -> Iterator[tuple[str, str, str]]:
+    """Each command, after its package and its kind."""
     for folder in folders:
-        for path in sorted(Path(folder).rglob("*")):
+        for path in sorted(folder.rglob("*")):
             inside = str(path.relative_to(folder)).split("node_modules/")[-1]
             package = re.sub(r"-\d.*", "", inside.split("/")[0])
-            if hashlib.sha256(package.encode()).digest()[0] % 2 != held_out:
-                continue
-            for kind, text in commands(path):
-                if (
-                    text.strip()
-                    and text not in found
-                    and taken[package] < MOST_PER_PACKAGE
-                ):
-                    found[text] = kind
-                    taken[package] += 1
+            yield from ((package, kind, text) for kind, text in commands(path))
+
+
+def sample(folders: list[Path], seen: list[Path]) -> dict[str, str]:
+    old = list(installed(seen))
+    old_packages = {package for package, _, _ in old}
+    old_texts = {text for _, _, text in old}
+    found: dict[str, str] = {}
+    taken: Counter[str] = Counter()
+    for package, kind, text in installed(folders):
+        repeated = package in old_packages or text in old_texts or text in found
+        if text.strip() and not repeated and taken[package] < MOST_PER_PACKAGE:
+            found[text] = kind
+            taken[package] += 1
     return found
 
 
 def main() -> None:
-    paveo, half, *folders = sys.argv[1:]
+    parser = argparse.ArgumentParser()
+    parser.add_argument("paveo")
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--seen", nargs="+", type=Path, default=[])
+    args = parser.parse_args()
     counts: Counter[str] = Counter()
-    with judge(paveo) as verdict:
-        for text, kind in sample(folders, half == "held-out").items():
+    with judge(args.paveo) as verdict:
+        for text, kind in sample(args.folders, args.seen).items():
             rule = verdict(text)
             counts.update([kind, f"{kind} {rule}"])
             if rule != "allow":

@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
-use wildmatch::WildMatch;
-
 use super::cursor::{At, Entry, Fields, Notes, advice};
 use super::document::{Document, Node};
 use super::starters;
 use crate::rules::guard::{
-    CommandPattern, Effect, Guard, Language, Operands, PathPattern, Program, Rule, SharedGuard,
-    alternatives,
+    CommandPattern, Effect, Glob, Guard, Language, Operands, PathPattern, Program, Rule,
+    SharedGuard, alternatives,
 };
 
 const BUILT_IN_NAME: &str = "built-in";
@@ -110,14 +108,16 @@ fn guard(at: &At) -> Guard {
     guard.programs.extend(fields.list("programs").iter().filter_map(programs).flatten());
     if let Some(functions) = fields.fields("functions", &EFFECTS.map(|(key, _)| key)) {
         for (key, effect) in EFFECTS {
-            guard.functions.extend(words(&functions, key).into_iter().map(|name| (name, effect)));
+            for name in words(&functions, key) {
+                guard.functions.entry(name).or_default().push(effect);
+            }
         }
     }
     for Entry { key, label, value } in
         fields.get("variables").and_then(At::entries).into_iter().flatten()
     {
         let text = value.text().unwrap_or_default();
-        let names = spelt_out(&label, key).into_iter().map(|name| WildMatch::new(&name));
+        let names = spelt_out(&label, key).into_iter().map(|name| Glob::new(&name));
         guard.variables.extend(names.map(|name| (name, text.to_owned())));
     }
     guard
@@ -136,6 +136,7 @@ fn add_rule(at: &At, rules: &mut Vec<Rule>) -> Option<()> {
         "delete",
         "except",
         "except_ignored",
+        "except_absent",
     ];
     let fields = at.fields(&known)?;
     let id = fields.require("id")?.text()?;
@@ -149,15 +150,16 @@ fn add_rule(at: &At, rules: &mut Vec<Rule>) -> Option<()> {
     }
     rule.commands.extend(fields.list("commands").iter().filter_map(command));
     for (key, globs) in [("sql", &mut rule.sql), ("except_sql", &mut rule.except_sql)] {
-        globs.extend(words(&fields, key).iter().map(|text| WildMatch::new(&text.to_lowercase())));
+        globs.extend(words(&fields, key).iter().map(|text| Glob::new(&text.to_lowercase())));
     }
-    let Rule { read, write, delete, except, except_ignored, .. } = rule;
+    let Rule { read, write, delete, except, except_ignored, except_absent, .. } = rule;
     for (key, paths) in [
         ("read", read),
         ("write", write),
         ("delete", delete),
         ("except", except),
         ("except_ignored", except_ignored),
+        ("except_absent", except_absent),
     ] {
         for (at, text) in spellings(&fields, key) {
             paths.extend(PathPattern::new(&text).map_or_else(|why| at.refuse(why), Some));
@@ -171,7 +173,7 @@ fn command(at: &At) -> Option<CommandPattern> {
     if let Some(program) = fields.require("program").filter(|program| program.is_empty_list()) {
         program.error("is empty, so nothing would match; name a program");
     }
-    let glob = |text: &str| WildMatch::new(text);
+    let glob = |text: &str| Glob::new(text);
     let subcommands = words(&fields, "subcommand");
     Some(CommandPattern {
         programs: words(&fields, "program").iter().map(|name| glob(&name.to_lowercase())).collect(),
@@ -195,6 +197,7 @@ fn programs(at: &At) -> Option<Vec<(String, Program)>> {
         "setup",
         "valued",
         "text",
+        "paired",
         "output",
         "inline",
         "script",
@@ -213,6 +216,7 @@ fn programs(at: &At) -> Option<Vec<(String, Program)>> {
         setup: flag("setup"),
         valued: words(&fields, "valued"),
         text: words(&fields, "text"),
+        paired: words(&fields, "paired"),
         output: words(&fields, "output"),
         inline: words(&fields, "inline"),
         script: words(&fields, "script"),

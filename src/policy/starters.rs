@@ -18,6 +18,7 @@ pub const ALL: &[(&str, &str)] = &[
     ("gate", include_str!("../../policy/gate.yaml")),
     ("team", include_str!("../../policy/team.yaml")),
     ("support", include_str!("../../policy/support.yaml")),
+    ("ci", include_str!("../../policy/ci.yaml")),
 ];
 const CODING_AGENTS: usize = 4;
 

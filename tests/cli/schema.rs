@@ -54,11 +54,12 @@ guards:
     disable: [git-clean]
     rules:
       - {id: a, why: b, sql: [c], except_sql: [d], read: [e], write: [f], delete: [g], except: [h],
-         except_ignored: [i],
+         except_ignored: [i], except_absent: [j],
          commands: [{program: [a], subcommand: [b], flags: [-c], arguments: [d], unless: [-e]}]}
     programs:
       - {names: [a], operands: script, language: sql, skip: 1, filter: true, setup: true, valued: [-a], text: [-b],
-         output: [-c], inline: [-d], script: [-e], chdir: [-f], module: [-g], in_place: [-h], recursive: [-i]}
+         output: [-c], inline: [-d], script: [-e], chdir: [-f], module: [-g], in_place: [-h], recursive: [-i],
+         paired: [-j]}
     functions: {runs: [a], opens: [b], writes: [c], copies: [g], removes: [d], removes_tree: [e], queries: [f]}
     variables: {A: a}
 prices:

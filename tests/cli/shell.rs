@@ -18,7 +18,7 @@ struct Project {
 impl Project {
     fn new(home: Home) -> Self {
         let folder = home.folder().with_file_name("project");
-        for name in [".git", "src", "dist", "chart.js", "../elsewhere"] {
+        for name in [".git", "src", "dist", "lib", "types", "chart.js", "../elsewhere"] {
             fs::create_dir_all(folder.join(name)).unwrap();
         }
         fs::write(folder.join("README.md"), "").unwrap();
@@ -173,6 +173,7 @@ fn deep_or_explosive_commands_are_refused_and_long_ones_are_read() {
         format!("echo {}", "{a,b}".repeat(60)),
         format!("a=x; {}", "a=$a$a; ".repeat(60)),
         "for a in 1 2 3 4; do ".repeat(30) + "ls" + &"; done".repeat(30),
+        "cd a; cat b; ".repeat(3000),
         "c='eval \"$c\"'; eval \"$c\"".into(),
     ] {
         assert_eq!(project.shell(&command), "too-complex", "{command}");
@@ -252,4 +253,38 @@ fn a_policy_extends_the_guard() {
         "version: 1\nagents: [{id: a}]\nguards: {g: {extends: built-in, disable: [git-clen]}}";
     project.home.write("policy.yaml", policy);
     assert!(project.home.run(&["policy", "lint"]).stdout.contains("did you mean `git-clean`?"));
+}
+
+#[test]
+fn a_project_inside_the_home_stays_writable() {
+    let mut project = Project::new(Home::new());
+    project.folder = project.home.folder();
+    assert_eq!(project.shell("echo > notes.md"), "allow");
+    assert_eq!(project.shell("echo > policy.yaml"), "paveo-itself");
+}
+
+#[test]
+fn the_ci_starter_guards_a_job_and_gives_each_run_a_budget() {
+    let home = Home::new();
+    home.run(&["init", "--starter=ci"]).exits(0);
+    let mut project = Project::new(home);
+    for (agent, tool, arguments, expected) in [
+        ("claude-code", "Bash", json!({"command": "npm test && npm publish"}), "publish"),
+        ("claude-code", "Bash", json!({"command": "cargo publish --dry-run"}), "allow"),
+        ("claude-code", "Edit", json!({"file_path": ".github/workflows/ci.yml"}), "pipeline"),
+        ("default", "shell", json!({"command": "git push -f"}), "force-push"),
+        ("default", "read_file", json!({"path": ".env"}), "secret-file"),
+        ("default", "write_file", json!({"path": "src/a.rs", "content": ""}), "allow"),
+    ] {
+        assert_eq!(project.verdict(agent, tool, arguments.clone()), expected, "{arguments}");
+    }
+    // Each of these may cost just over $0.75, and a run has $5.
+    let call = json!({"model": "claude-sonnet-4-5", "max_tokens": 50_000,
+                      "messages": [{"role": "user", "content": "Hello"}]});
+    let admitted = |run| {
+        let admits =
+            |_: &u8| project.home.check(&["--session", run], &call).json()["decision"] == "allow";
+        (0..10).take_while(admits).count()
+    };
+    assert_eq!([admitted("job-1"), admitted("job-2")], [6, 6]);
 }

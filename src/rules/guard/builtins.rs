@@ -1,9 +1,10 @@
 //! Simple commands, and those that change the shell itself or whose output is known.
 
 use super::Judged;
+use super::fields::mark_globs;
 use super::path::FRESH;
 use super::syntax::{Part, Word, is_name_char, unescape};
-use super::value::{ITEM, UNKNOWN, UNREAD, Value, is_known};
+use super::value::{BELOW, ITEM, UNKNOWN, UNREAD, Value, is_known};
 use super::walk::Walk;
 
 const DECLARERS: &[&str] = &["export", "local", "declare", "typeset", "readonly"];
@@ -91,8 +92,11 @@ impl<'g> Walk<'g> {
             "printf" => self.printf(args)?,
             "pwd" => self.variable("PWD"),
             "mktemp" => line(FRESH),
-            "which" | "whence" | "type" => line(first),
-            "command" if has('v') || has('V') => line(first),
+            "which" | "whence" | "type" => line(&installed(first)),
+            "command" if has('v') || has('V') => line(&installed(first)),
+            // The name stays in sight of a rule about `kill`.
+            "pgrep" | "pidof" => line(&format!("{UNKNOWN}{}", operands.concat().replace(' ', ""))),
+            "git" if args.first().is_some_and(|verb| verb == "ls-files") => tracked(&args[1..]),
             "basename" if operands.len() == 1 => line(first.rsplit('/').next().unwrap_or(first)),
             "dirname" if is_known(first) => line(first.rsplit_once('/').map_or(".", |(up, _)| up)),
             "realpath" | "readlink" => self.real_path(first)?,
@@ -186,6 +190,20 @@ impl<'g> Walk<'g> {
         }
         Ok(output.into())
     }
+}
+
+fn installed(program: &str) -> String {
+    if program.contains('/') { program.into() } else { format!("/usr/bin/{program}") }
+}
+
+/// What `git ls-files` prints, as `find` would have it.
+fn tracked(args: &[String]) -> Value {
+    let line = |path: &String| match path.contains(['*', '?']) {
+        true => format!("./{BELOW}/{}\n", mark_globs(path)),
+        false => format!("{path}\n{path}/{BELOW}\n"),
+    };
+    let lines: String = args.iter().filter(|arg| !arg.starts_with('-')).map(line).collect();
+    if lines.is_empty() { format!("./{BELOW}\n") } else { lines }.into()
 }
 
 /// One pass of `printf` over its format.

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use super::Judged;
 use super::files::Touch;
+use super::path::FRESH;
 use super::sql::past_quote;
 use super::syntax::{is_name_char, unescape};
 use super::value::{UNKNOWN, Value};
@@ -36,8 +37,22 @@ enum Token<'t> {
 }
 
 /// Words in front of an argument's text that leave it as it is.
-const TRANSPARENT: &[&str] =
-    &["r", "b", "f", "os", "path", "expanduser", "pathlib", "Path", "str", "split", "shlex"];
+const TRANSPARENT: &[&str] = &[
+    "r",
+    "b",
+    "f",
+    "os",
+    "path",
+    "expanduser",
+    "pathlib",
+    "Path",
+    "str",
+    "split",
+    "shlex",
+    "text",
+    "sql",
+    "SQL",
+];
 /// How much of a variable is copied to each place that uses it.
 const LONGEST_CONSTANT: usize = 256;
 const WRITE_MODES: &[&str] = &["w", "a", "x", "wb", "ab", "wt", "w+", "a+", "r+", ">", ">>"];
@@ -59,6 +74,9 @@ impl<'g> Walk<'g> {
                 (Token::Name(name), [Token::Sign('='), Token::Text(text), ..]) => {
                     constants.insert(*name, text.as_str());
                 }
+                (Token::Name(name), [Token::Sign('='), value @ ..]) if makes_folder(value) => {
+                    constants.insert(*name, FRESH);
+                }
                 (Token::Name(name), [Token::Sign('='), Token::Sign('['), ..]) => {
                     lists.insert(*name, &after[1..]);
                 }
@@ -69,7 +87,7 @@ impl<'g> Walk<'g> {
                 // `from shutil import rmtree` calls nothing, unless it hides the name.
                 (Token::Name(_), [Token::Sign(';' | '\n' | ',' | ')' | '}' | '='), ..] | [])
                     if !matches!(before, [.., Token::Sign('.')]) => {}
-                (Token::Name(name), _) if let Some(effect) = functions.get(*name) => {
+                (Token::Name(name), _) if let Some(effects) = functions.get(*name) => {
                     let after = match after {
                         [Token::Sign('('), Token::Name(list), ..] => {
                             lists.get(list).unwrap_or(&after)
@@ -79,16 +97,14 @@ impl<'g> Walk<'g> {
                     let call = self.call_tokens(after)?;
                     let args = arguments(call, &constants);
                     self.spend(args.iter().map(String::len).sum())?;
-                    self.deeper(|walk| walk.effect(*effect, &args, call, after))?;
+                    self.effects(effects, &args, call, after)?;
                 }
                 // `getattr(shutil, "rmtree")("/")`
                 (Token::Text(name), [Token::Sign(')' | ']'), Token::Sign('('), ..])
-                    if let Some(effect) = functions.get(name) =>
+                    if let Some(effects) = functions.get(name) =>
                 {
                     let call = self.call_tokens(&after[1..])?;
-                    self.deeper(|walk| {
-                        walk.effect(*effect, &arguments(call, &constants), call, after)
-                    })?;
+                    self.effects(effects, &arguments(call, &constants), call, after)?;
                 }
                 _ => {}
             }
@@ -112,6 +128,18 @@ impl<'g> Walk<'g> {
         self.spend(call.len()).map(|()| call)
     }
 
+    fn effects(
+        &mut self,
+        effects: &[Effect],
+        args: &[String],
+        call: &[Token],
+        after: &[Token],
+    ) -> Judged<'g> {
+        effects
+            .iter()
+            .try_for_each(|effect| self.deeper(|walk| walk.effect(*effect, args, call, after)))
+    }
+
     fn effect(
         &mut self,
         effect: Effect,
@@ -122,6 +150,9 @@ impl<'g> Walk<'g> {
         let unknown = UNKNOWN.to_string();
         let first = args.first().unwrap_or(&unknown);
         let recursive = call.iter().any(|token| matches!(token, Token::Name("recursive")));
+        let writing = call.iter().any(
+            |token| matches!(token, Token::Text(mode) if WRITE_MODES.contains(&mode.as_str())),
+        );
         let mut touch = |paths: &[String], touch| {
             paths.iter().try_for_each(|path| {
                 // Perl writes the mode in front of the name.
@@ -131,16 +162,14 @@ impl<'g> Walk<'g> {
         };
         let only_first = std::slice::from_ref(first);
         match effect {
-            Effect::Opens if args.iter().any(|arg| WRITE_MODES.contains(&arg.as_str())) => {
-                touch(args, Touch::Write)
-            }
+            Effect::Opens if writing => touch(args, Touch::Write),
             Effect::Opens => touch(args, opening(&after[call.len()..])),
             Effect::Copies => touch(only_first, Touch::Read)
                 .and_then(|()| touch(&args[args.len().min(1)..], Touch::Write)),
             Effect::Writes => touch(only_first, Touch::Write),
             Effect::Removes if !recursive => touch(only_first, Touch::Remove),
             Effect::Removes | Effect::RemovesTree => touch(only_first, Touch::RemoveTree),
-            Effect::Queries => args.iter().try_for_each(|arg| self.sql(arg)),
+            Effect::Queries => self.sql(first),
             Effect::Runs => self.guess(|walk| {
                 if args.len() > 1 {
                     walk.launch(args, &Value::default())?;
@@ -150,6 +179,13 @@ impl<'g> Walk<'g> {
             }),
         }
     }
+}
+
+/// Whether an expression starts as `tempfile.mkdtemp(` does.
+fn makes_folder(value: &[Token]) -> bool {
+    let mut callee =
+        value.iter().take(4).take_while(|token| matches!(token, Token::Name(_) | Token::Sign('.')));
+    callee.any(|token| matches!(token, Token::Name("mkdtemp" | "mkdtempSync" | "mktmpdir")))
 }
 
 /// What is done to a path, going by the method called on it, as in `Path(…).write_text(…)`.
@@ -217,6 +253,10 @@ fn tokens(mut text: &str) -> Vec<Token<'_>> {
                 }
                 rest
             }
+            'q' | '%' if let Some((token, rest)) = bracketed_string(text) => {
+                tokens.push(token);
+                rest
+            }
             _ if is_name_char(first) => {
                 let rest = text.trim_start_matches(is_name_char);
                 tokens.push(Token::Name(&text[..text.len() - rest.len()]));
@@ -234,6 +274,19 @@ fn tokens(mut text: &str) -> Vec<Token<'_>> {
         };
     }
     tokens
+}
+
+/// Perl's `qx{…}` and `q(…)`, and Ruby's `%x(…)` and `%q(…)`, with what follows.
+fn bracketed_string(text: &str) -> Option<(Token<'_>, &str)> {
+    let opener =
+        ["qx", "%x", "qq", "%q", "%Q", "q"].into_iter().find(|opener| text.starts_with(opener))?;
+    let rest = &text[opener.len()..];
+    let (open, close) =
+        [('(', ')'), ('{', '}')].into_iter().find(|(open, _)| rest.starts_with(*open))?;
+    // With a quote or bracket inside, it may be a call to a function named `q`.
+    let (inside, rest) = rest[1..].split_at(rest[1..].find([open, close, '\'', '"'])?);
+    let token = if opener.ends_with('x') { Token::Backticks } else { Token::Text };
+    Some((token(inside.into()), rest.strip_prefix(close)?))
 }
 
 /// The inside of the string that `text` starts with, and what follows it.

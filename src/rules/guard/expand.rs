@@ -12,6 +12,10 @@ const MOST_ARGVS: usize = 256;
 impl<'g> Walk<'g> {
     /// Every list of arguments that `words` may become.
     pub fn argvs(&mut self, words: &[Word], input: &Value) -> Judged<'g, Vec<Vec<String>>> {
+        if let Some(argv) = words.iter().map(|word| plain(word)).collect::<Option<Vec<_>>>() {
+            self.spend(argv.iter().map(|arg| 2 * arg.len() + 2).sum())?;
+            return Ok(vec![argv.into_iter().map(String::from).collect()]);
+        }
         let words: Vec<_> =
             words.iter().map(|word| self.expand(word, input, true)).collect::<Judged<_>>()?;
         let counts = || words.iter().map(|word| word.readings().len());
@@ -39,6 +43,9 @@ impl<'g> Walk<'g> {
 
     /// With `marking`, the result shows what was unquoted, for [`fields::split`].
     fn expand(&mut self, word: &[Part], input: &Value, marking: bool) -> Judged<'g, Value> {
+        if let Some(text) = plain(word) {
+            return self.spend(1 + text.len()).map(|()| text.into());
+        }
         let mut whole = Value::default();
         for (at, part) in word.iter().enumerate() {
             let piece = match part {
@@ -167,6 +174,15 @@ impl<'g> Walk<'g> {
             }
             _ => Value::unknown(),
         })
+    }
+}
+
+/// The text of a word that has nothing to expand.
+fn plain(word: &[Part]) -> Option<&str> {
+    let inert = |byte: u8| byte.is_ascii() && !b"*?[]{},~".contains(&byte);
+    match word {
+        [Part::Bare(text)] if !text.is_empty() && text.bytes().all(inert) => Some(text),
+        _ => None,
     }
 }
 

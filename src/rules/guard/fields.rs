@@ -52,6 +52,11 @@ pub fn split(
     argv: &mut Vec<String>,
     afford: &mut impl FnMut(usize) -> bool,
 ) -> Option<()> {
+    if marked.is_ascii() && !marked.is_empty() {
+        // No mark is ASCII.
+        argv.push(marked.into());
+        return afford(marked.len() + 1).then_some(());
+    }
     let mut waiting = vec![marked.to_owned()];
     while let Some(word) = waiting.pop() {
         afford(word.len() + 1).then_some(())?;

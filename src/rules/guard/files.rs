@@ -6,19 +6,24 @@ use std::path::Path;
 use super::fields::mark_globs;
 use super::path::{self, FRESH, PathPattern, Reach, Subject};
 use super::program::{Invocation, Operands, Program, lists};
-use super::value::{BELOW, Value, is_known, is_mark};
+use super::value::{BELOW, STAR, UNKNOWN, Value, is_known, is_mark};
 use super::walk::Walk;
-use super::{Access, Judged};
+use super::{Access, Judged, TOO_COMPLEX};
 
 /// What judging a path costs, in the bytes that could be handled in the same time.
 const PATH_WORK: usize = 128;
 /// The most entries of a folder that a glob is tried on.
 const MOST_ENTRIES: usize = 2000;
 /// `rm -rf` is often aimed at such files before they have been built.
-const FILE_ENDINGS: &[&str] =
-    &["js", "mjs", "cjs", "ts", "map", "css", "html", "json", "txt", "zip", "tgz", "gz", "whl"];
+const FILE_ENDINGS: &[&str] = &[
+    "js", "mjs", "cjs", "ts", "mts", "cts", "map", "css", "html", "json", "xml", "txt", "md",
+    "csv", "zip", "tar", "tgz", "gz", "whl", "jar", "wasm", "so", "exe", "out", "info", "lock",
+    "hcl", "db", "sqlite", "png", "pdf",
+];
 /// Longer than any file's name.
 const LONGEST_NAME_BYTES: usize = 1024;
+/// Linux's `PATH_MAX`. Every relative path after a `cd` costs as much as the folder is long.
+const LONGEST_FOLDER_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Touch {
@@ -75,13 +80,20 @@ impl<'g> Walk<'g> {
             Operands::Script => return self.script_arguments(invocation, scripted, reading),
             Operands::Copy | Operands::Move => return self.copy(invocation, operands),
             Operands::Pattern if !scripted && !operands.is_empty() => {
-                operands.remove(0);
+                // BSD's `sed -i ''` has an empty word in front of its script.
+                let suffix = reading == Touch::Edit && operands.len() > 2 && operands[0].is_empty();
+                operands.drain(..=usize::from(suffix));
                 reading
             }
             Operands::Pattern | Operands::Read => reading,
             Operands::Write => Touch::Write,
             Operands::Alter => Touch::Alter,
-            Operands::Remove if !invocation.has(&program.recursive) => Touch::Remove,
+            Operands::Remove if !invocation.has(&program.recursive) => {
+                if !program.recursive.is_empty() {
+                    self.remove_with_unknown_flags(&operands)?;
+                }
+                Touch::Remove
+            }
             Operands::Remove | Operands::RemoveTree => Touch::RemoveTree,
         };
         operands.iter().filter(|file| !file.is_empty() && !is_url(file)).try_for_each(|file| {
@@ -90,6 +102,23 @@ impl<'g> Walk<'g> {
             versioned.map_or(Ok(()), |_| self.mention(file, touch))?;
             self.touch(file, touch)
         })
+    }
+
+    /// In `rm $FLAGS src/`, naming a folder makes sense only if the unknown word holds `-r`.
+    fn remove_with_unknown_flags(&mut self, operands: &[&str]) -> Judged<'g> {
+        if !operands.iter().any(|word| word.chars().eq([UNKNOWN]) || word.starts_with('-')) {
+            return Ok(());
+        }
+        for file in operands.iter().filter(|file| !file.is_empty() && is_known(file)) {
+            if file.ends_with('/') || self.is_folder(file)? {
+                self.touch(file, Touch::RemoveTree)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_folder(&mut self, file: &str) -> Judged<'g, bool> {
+        Ok(self.real_path(file)?.readings().iter().any(|path| Path::new(path).is_dir()))
     }
 
     fn script_arguments(
@@ -132,20 +161,47 @@ impl<'g> Walk<'g> {
             self.touch(source, Touch::Read)?;
             if program.operands == Operands::Move {
                 self.touch(source, Touch::Alter)?;
+                self.note_move(source, target)?;
             }
             let name = source.trim_end_matches('/').rsplit('/').next().unwrap_or(source);
-            let touch =
-                if name.starts_with('.') && name != "." { Touch::Alter } else { Touch::Write };
+            let touch = if name.starts_with('.') { Touch::Alter } else { Touch::Write };
             self.touch(&format!("{target}/{name}"), touch)?;
         }
         Ok(())
+    }
+
+    /// `mv src build` does not make build output of `src`.
+    fn note_move(&mut self, source: &str, target: &str) -> Judged<'g> {
+        let sources = self.real_path(source)?;
+        let kept = |path: &String| {
+            Path::new(path).is_dir() && self.protect(path, Touch::RemoveTree).is_err()
+        };
+        if sources.readings().iter().any(kept) {
+            let targets = self.real_path(target)?;
+            self.moved.extend(targets.readings().iter().map(|path| format!("{path}/")));
+            self.cleared = Default::default();
+        }
+        Ok(())
+    }
+
+    fn holds_moved(&self, path: &str) -> bool {
+        if self.moved.is_empty() {
+            return false;
+        }
+        let folder = format!("{path}/");
+        let above = folder.match_indices('/').take_while(|(at, _)| *at < LONGEST_FOLDER_BYTES);
+        self.moved.range(folder.clone()..).next().is_some_and(|below| below.starts_with(&folder))
+            || above.into_iter().any(|(at, _)| self.moved.contains(&folder[..=at]))
     }
 
     /// An argument that may be a path or end in one, as `if=FILE`, `@FILE` and `host:FILE` do.
     fn mention(&mut self, text: &str, touch: Touch) -> Judged<'g> {
         let prose = text.contains(char::is_whitespace) && !text.starts_with('/');
         // `!.env` is how a glob leaves a file out.
-        if prose || is_url(text) || text.is_empty() || text.starts_with('!') {
+        // `ENV_FILE=.env` has a program load the file, as `--env-file` does.
+        let key = text.split_once('=').map(|(key, _)| key.to_lowercase()).unwrap_or_default();
+        let loaded = key.contains("env") && (key.ends_with("file") || key.ends_with("path"));
+        if prose || loaded || is_url(text) || text.is_empty() || text.starts_with('!') {
             return Ok(());
         }
         let tail = text.rsplit(['=', '@', ':', '<']).next().filter(|tail| tail.len() < text.len());
@@ -166,7 +222,7 @@ impl<'g> Walk<'g> {
             if !self.cleared.insert((folder.clone(), file.into(), touch)) {
                 continue;
             }
-            self.spend(PATH_WORK + 4 * file.len() + 2 * folder.len())?;
+            self.spend(PATH_WORK + 4 * (file.len() + folder.len()))?;
             // Removing a link leaves what it points to.
             let real =
                 path::real(folder, file, !matches!(touch, Touch::Remove | Touch::RemoveTree));
@@ -196,11 +252,12 @@ impl<'g> Walk<'g> {
             return Ok(!found.is_dir());
         }
         let (folder, name) = path.rsplit_once('/').unwrap_or_default();
-        let named_like_a_file =
-            name.rsplit_once('.').is_some_and(|(_, end)| FILE_ENDINGS.contains(&end))
-                && Path::new(folder).starts_with(&self.site.project)
-                && !folder.contains(is_mark)
-                && is_known(name);
+        let is_ending = |end: &str| FILE_ENDINGS.contains(&end) || end.chars().eq([STAR]);
+        let named_like_a_file = name.rsplit_once('.').is_some_and(|(stem, end)| {
+            is_ending(end) && !stem.is_empty() && !(stem.contains(STAR) && end.contains(STAR))
+        }) && Path::new(folder).starts_with(&self.site.project)
+            && !folder.contains(is_mark)
+            && is_known(name);
         Ok(path.starts_with(FRESH)
             || named_like_a_file
                 && !self.globbed(path)?.iter().any(|found| Path::new(found).is_dir()))
@@ -223,8 +280,8 @@ impl<'g> Walk<'g> {
     }
 
     fn protect(&self, path: &str, touch: Touch) -> Judged<'g> {
-        let path = path.to_lowercase();
-        let subject = Subject::new(&path);
+        let lower = path.to_lowercase();
+        let subject = Subject::new(&lower);
         let any = |patterns: &[PathPattern], reach| {
             patterns.iter().any(|pattern| pattern.matches(&subject, reach, &self.site))
         };
@@ -244,8 +301,11 @@ impl<'g> Walk<'g> {
                 any(&rule.except, Reach::Surely)
                     || any(&rule.except_ignored, Reach::Surely)
                         && any(self.site.ignored(), Reach::Surely)
+                    || any(&rule.except_absent, Reach::Surely) && path::is_absent(path)
             };
-            covered && !((touch != Touch::RemoveTree || is_known(&path)) && excepted())
+            let exceptable =
+                || touch != Touch::RemoveTree || is_known(path) && !self.holds_moved(path);
+            covered && !(exceptable() && excepted())
         });
         broken.map_or(Ok(()), |rule| Err(rule.objection()))
     }
@@ -264,6 +324,9 @@ impl<'g> Walk<'g> {
 
     pub fn change_folder(&mut self, folder: &str) -> Judged<'g> {
         let folder = self.real_path(folder)?;
+        if folder.readings().iter().any(|folder| folder.len() > LONGEST_FOLDER_BYTES) {
+            return Err(TOO_COMPLEX);
+        }
         self.scope.set("OLDPWD", self.variable("PWD"));
         self.scope.set("PWD", folder);
         Ok(())

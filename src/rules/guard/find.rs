@@ -38,7 +38,7 @@ impl<'a> Search<'a> {
                 "(" => search.inverted |= negated,
                 "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
                     let name = args.split_off_first().filter(|_| !negated && !branch.acts);
-                    branch.name = branch.name.or(name.map(|name| mark_globs(name)));
+                    branch.name = branch.name.or(name.cloned());
                 }
                 "-maxdepth" => search.shallow = args.first().is_some_and(|depth| depth == "1"),
                 "-empty" => branch.only_empty = !negated && !branch.acts,
@@ -65,6 +65,18 @@ impl<'a> Search<'a> {
     }
 }
 
+/// `*.py[co]` is `*.pyc` or `*.pyo`, and not just any letter.
+fn spellings(name: &str) -> Vec<String> {
+    match name.strip_suffix(']').and_then(|name| name.rsplit_once('[')) {
+        Some((stem, class))
+            if matches!(class.len(), 1..=4) && class.chars().all(char::is_alphanumeric) =>
+        {
+            class.chars().map(|letter| mark_globs(&format!("{stem}{letter}"))).collect()
+        }
+        _ => vec![mark_globs(name)],
+    }
+}
+
 impl<'g> Walk<'g> {
     pub fn find(&mut self, args: &[String]) -> Judged<'g, Value> {
         let is_global =
@@ -72,10 +84,18 @@ impl<'g> Walk<'g> {
         let args = &args[args.iter().take_while(is_global).count()..];
         let roots = args.iter().take_while(|arg| !arg.starts_with(['-', '(', '!'])).count();
         let (search, here) = (Search::read(&args[roots..]), [".".to_owned()]);
+        let mut named = Vec::new();
+        for branch in &search.branches {
+            match branch.name.as_deref().filter(|_| !search.inverted) {
+                Some(name) => {
+                    named.extend(spellings(name).into_iter().map(|name| (branch, Some(name))))
+                }
+                None => named.push((branch, None)),
+            }
+        }
         let mut found = Vec::new();
         for root in if roots == 0 { &here } else { &args[..roots] } {
-            for branch in &search.branches {
-                let name = branch.name.as_deref().filter(|_| !search.inverted);
+            for (branch, name) in &named {
                 // Removing what is empty, or only a folder's own files, is no recursive delete.
                 let path = match (search.shallow || branch.only_empty && !search.inverted, name) {
                     (true, Some(name)) => format!("{root}/{name}"),

@@ -47,7 +47,9 @@ impl<'g> Walk<'g> {
         let name = if guard.programs.contains_key(file) { file } else { family };
         let common = guard.programs.get("*").unwrap_or(&UNDESCRIBED);
         let invocation = Invocation::read(name, args, &guard.programs, common);
-        if !invocation.flags.iter().any(|(flag, _)| matches!(&*flag.name, "--help" | "-help")) {
+        let asks_for_help = args.first().is_some_and(|first| first == "help")
+            || invocation.flags.iter().any(|(flag, _)| matches!(&*flag.name, "--help" | "-help"));
+        if !asks_for_help {
             let broken = |rule: &&super::Rule| rule.forbids_command([file, family], &invocation);
             guard.rules.iter().find(broken).map_or(Ok(()), |rule| Err(rule.objection()))?;
         }
@@ -60,8 +62,11 @@ impl<'g> Walk<'g> {
             "fd" | "fdfind" => walk.fd(args),
             "xargs" | "parallel" => walk.xargs(&invocation, input),
             _ => {
-                if name == "git" {
-                    walk.git_aliases(&invocation, args)?;
+                match name {
+                    "git" => walk.git_aliases(&invocation, args)?,
+                    "docker" | "podman" => walk.entry_point(&invocation, args, input)?,
+                    "tar" if extracts(&invocation) => walk.touch(".", Touch::Write)?,
+                    _ => {}
                 }
                 walk.files(&invocation, common)?;
                 walk.follow(name, &invocation, input)
@@ -88,6 +93,13 @@ impl<'g> Walk<'g> {
             }
             (Operands::Script, Some(Language::Shell)) => {
                 self.subshell(|walk| walk.shell(invocation, input))
+            }
+            (Operands::Text, Some(Language::Shell)) => {
+                // `concurrently 'npm:watch-*' 'tsc -w'`
+                for line in invocation.own_operands() {
+                    self.guess(|walk| walk.script(line, input))?;
+                }
+                Ok(Value::unknown())
             }
             (_, Some(language)) => self.interpreter(language, invocation, input),
             (Operands::Unknown, None) if !invocation.after_dashes.is_empty() => {
@@ -175,6 +187,10 @@ impl<'g> Walk<'g> {
             (_, Language::Patch) => texts.extend(&operands),
             (Operands::Pattern, _) if !given => texts.extend(operands.first()),
             (Operands::Script, _) if !given => {
+                // `python manage.py flush` is `manage.py flush`.
+                if invocation.rest.len() > 1 {
+                    self.guess(|walk| walk.launch(invocation.rest, input))?;
+                }
                 files.push(invocation.rest.first().map_or("-", String::as_str));
             }
             _ => {}
@@ -192,7 +208,7 @@ impl<'g> Walk<'g> {
     }
 
     /// Files on disk are not opened. One that this same command has written is judged.
-    fn run_file(&mut self, language: Language, file: &str, input: &Value) -> Judged<'g, Value> {
+    pub fn run_file(&mut self, language: Language, file: &str, input: &Value) -> Judged<'g, Value> {
         if STDIN.contains(&file) {
             return self.run(language, input, &Value::default());
         }
@@ -269,6 +285,25 @@ impl<'g> Walk<'g> {
         Ok(())
     }
 
+    /// `docker run --entrypoint rm IMAGE -r x`, and `docker run hashicorp/terraform destroy`.
+    fn entry_point(
+        &mut self,
+        invocation: &Invocation,
+        args: &[String],
+        input: &Value,
+    ) -> Judged<'g> {
+        let image = invocation.operands.get(invocation.subcommands);
+        let Some(image) = image.filter(|_| invocation.program.operands == Operands::Command) else {
+            return Ok(());
+        };
+        let given = invocation.flags.iter().find(|(flag, _)| flag.name == "--entrypoint");
+        let named = image.text.rsplit_once('/').and_then(|(_, name)| name.split(':').next());
+        let Some(program) = given.and_then(|(flag, _)| flag.value).or(named) else { return Ok(()) };
+        let rest = args.iter().skip_while(|arg| !std::ptr::eq(arg.as_str(), image.text)).skip(1);
+        let argv: Vec<_> = [program.into()].into_iter().chain(rest.cloned()).collect();
+        self.guess(|walk| walk.launch(&argv, input)).map(drop)
+    }
+
     fn xargs(&mut self, invocation: &Invocation, input: &Value) -> Judged<'g, Value> {
         let (command, listed) = match invocation.rest.iter().position(|arg| arg == ":::") {
             Some(at) => (&invocation.rest[..at], Some(invocation.rest[at + 1..].join("\n").into())),
@@ -278,17 +313,21 @@ impl<'g> Walk<'g> {
         files.iter().try_for_each(|file| self.touch(file, Touch::Read))?;
         let input =
             listed.or_else(|| (!files.is_empty()).then(Value::unknown)).unwrap_or(input.clone());
-        let named = invocation.flags.iter().find(|(flag, _)| matches!(&*flag.name, "-I" | "-J"));
+        let named = invocation
+            .flags
+            .iter()
+            .find(|(flag, _)| matches!(&*flag.name, "-I" | "-J" | "--replace"));
         let slot =
             named.and_then(|(flag, _)| flag.value).filter(|slot| !slot.is_empty()).unwrap_or("{}");
         let slotted = command.iter().any(|arg| arg.contains(slot));
+        let whole_lines = slotted || invocation.has(&["-0".into(), "--null".into(), "-d".into()]);
         // GNU parallel takes its command as one word too.
         let shell = ["sh".into(), "-c".into(), format!("{} \"$@\"", command.concat()), "sh".into()];
         let command = if matches!(command, [one] if one.contains(' ')) { &shell } else { command };
         self.one_of(input.readings(), |walk, text| {
             walk.spend(text.len())?;
             let text = if text.is_empty() { UNKNOWN.into() } else { text.replace(['\'', '"'], "") };
-            let gap = |c: char| c == '\0' || c == '\n' || !slotted && c.is_whitespace();
+            let gap = |c: char| c == '\0' || c == '\n' || !whole_lines && c.is_whitespace();
             let items = text.split(gap).filter(|item| !item.is_empty()).map(String::from);
             let items: Vec<_> = items.collect();
             match command {
@@ -315,4 +354,11 @@ impl<'g> Walk<'g> {
         }
         Ok(output)
     }
+}
+
+/// `tar` takes its first options without a dash too.
+fn extracts(tar: &Invocation) -> bool {
+    let is_letters = |word: &str| word.contains('x') && word.chars().all(char::is_alphabetic);
+    tar.has(&["-x".into(), "--extract".into()])
+        || tar.operands.first().is_some_and(|first| is_letters(first.text))
 }

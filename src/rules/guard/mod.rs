@@ -10,6 +10,7 @@ mod expand;
 mod fields;
 mod files;
 mod find;
+mod glob;
 mod launch;
 mod patch;
 mod path;
@@ -25,10 +26,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use wildmatch::WildMatch;
-
 pub use self::code::Effect;
 pub use self::fields::alternatives;
+pub use self::glob::Glob;
 pub use self::path::PathPattern;
 pub use self::program::{Language, Operands, Program};
 pub use self::rule::{CommandPattern, Rule};
@@ -41,9 +41,9 @@ pub struct Guard {
     /// How programs take their arguments, by name, or by name and subcommand.
     pub programs: HashMap<String, Program>,
     /// What functions of these names do in inline code.
-    pub functions: HashMap<String, Effect>,
+    pub functions: HashMap<String, Vec<Effect>>,
     /// What an inherited variable is taken to hold, such as `python` for `PYTHON`.
-    pub variables: Vec<(WildMatch, String)>,
+    pub variables: Vec<(Glob, String)>,
 }
 
 /// Made when first used.

@@ -8,7 +8,8 @@ use std::path::Path;
 use wildmatch::WildMatch;
 
 use super::Place;
-use super::value::{ONE, STAR, UNKNOWN, is_known};
+use super::glob::Glob;
+use super::value::{ONE, STAR, UNKNOWN, is_known, is_mark};
 
 /// Stands for what `mktemp` makes.
 pub const FRESH: &str = "/tmp/tmp.XXXXXXXXXX";
@@ -139,6 +140,16 @@ pub fn real(base: &str, path: &str, follow_last: bool) -> String {
     whole
 }
 
+/// Whether nothing is at `path`, whatever a glob in it turns out to be.
+pub fn is_absent(path: &str) -> bool {
+    let fixed = match path.find(is_mark) {
+        Some(mark) => path[..mark].rsplit_once('/').unwrap_or_default().0,
+        None => path,
+    };
+    !fixed.is_empty()
+        && fs::symlink_metadata(fixed).is_err_and(|error| error.kind() == ErrorKind::NotFound)
+}
+
 #[derive(Clone, Copy)]
 enum Anchor {
     Anywhere,
@@ -154,13 +165,19 @@ enum Anchor {
 pub struct PathPattern {
     anchor: Anchor,
     /// `None` is `**`.
-    names: Vec<Option<Name>>,
+    names: Vec<Option<Glob>>,
+    /// Bit `n` says that name `n` is `**`.
+    deep: u64,
+    /// The [`digest`] of the names that a matching path must have.
+    needs: u128,
 }
 
-#[derive(Clone)]
-struct Name {
-    text: String,
-    glob: Option<WildMatch>,
+/// A bit for each name, so that most patterns are ruled out without a look at the path.
+fn digest<'n>(names: impl Iterator<Item = &'n str>) -> u128 {
+    let hash = |name: &str| {
+        name.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()))
+    };
+    names.fold(0, |bits, name| bits | 1 << (hash(name) % 127))
 }
 
 /// A resolved path in lower case, ready to be held against many patterns.
@@ -168,13 +185,17 @@ pub struct Subject<'p> {
     names: Vec<&'p str>,
     /// For each name that the shell would expand.
     globs: Vec<Option<WildMatch>>,
+    /// The [`digest`] of the names that it may have.
+    has: u128,
 }
 
 impl<'p> Subject<'p> {
     pub fn new(path: &'p str) -> Self {
         let names: Vec<_> = path.split('/').skip(1).collect();
-        let globs = names.iter().map(|name| shell_glob(name)).collect();
-        Self { names, globs }
+        let globs: Vec<_> = names.iter().map(|name| shell_glob(name)).collect();
+        let globbed = globs.iter().any(Option::is_some);
+        let has = if globbed { u128::MAX } else { digest(names.iter().copied()) };
+        Self { names, globs, has }
     }
 }
 
@@ -205,19 +226,24 @@ impl PathPattern {
             _ if first.starts_with('$') => return Err("may name only $PROJECT or $PAVEO_HOME"),
             _ => (Anchor::Anywhere, pattern),
         };
-        let name = |text: &str| {
-            let text = text.to_lowercase();
-            let glob = text.contains(['*', '?']).then(|| WildMatch::new(&text));
-            (text != "**").then_some(Name { text, glob })
-        };
+        let name = |text: &str| (text != "**").then(|| Glob::new(&text.to_lowercase()));
         let mut names: Vec<_> = rest.split('/').filter(|text| !text.is_empty()).map(name).collect();
         if pattern.ends_with('/') {
             names.push(None);
         }
-        if names.len() > 62 { Err("has too many folders") } else { Ok(Self { anchor, names }) }
+        names.dedup_by(|a, b| a.is_none() && b.is_none());
+        if names.len() > 62 {
+            return Err("has too many folders");
+        }
+        let deep = names.iter().rev().fold(0, |bits, name| bits << 1 | u64::from(name.is_none()));
+        let needs = digest(names.iter().flatten().filter(|name| name.is_literal()).map(Glob::text));
+        Ok(Self { anchor, names, deep, needs })
     }
 
     pub(super) fn matches(&self, path: &Subject, reach: Reach, site: &Site) -> bool {
+        if reach != Reach::OrAbove && self.needs & !path.has != 0 {
+            return false;
+        }
         let below = |root: &String| {
             let root = root.split('/').filter(|name| !name.is_empty());
             let mut depth = 0;
@@ -238,6 +264,11 @@ impl PathPattern {
             Anchor::Anywhere | Anchor::Root => self.matches_from(path, 0, reach),
             Anchor::Home => below(&site.real_home),
             Anchor::Project => !site.project.is_empty() && below(&site.project),
+            // A home that holds the project holds more than paveo's own files.
+            Anchor::Paveo if matches!(self.names[..], [None]) => site
+                .paveo
+                .iter()
+                .any(|home| below(home) && !Path::new(&site.project).starts_with(home)),
             Anchor::Paveo => site.paveo.iter().any(below),
         }
     }
@@ -245,12 +276,9 @@ impl PathPattern {
     /// Bit `n` of `states` says that the first `n` names of the pattern can have been matched.
     fn matches_from(&self, path: &Subject, depth: usize, reach: Reach) -> bool {
         let floating = matches!(self.anchor, Anchor::Anywhere);
-        let skip_empty = |states: u64| {
-            let deep = self.names.iter().enumerate().filter(|(_, name)| name.is_none());
-            deep.fold(states, |states, (at, _)| states | (states >> at & 1) << (at + 1))
-        };
+        let skip_empty = |states: u64| states | (states & self.deep) << 1;
         // Without `**`, only the last names of the path can matter to a floating pattern.
-        let bounded = floating && self.names.iter().all(Option::is_some);
+        let bounded = floating && self.deep == 0;
         let depth = if bounded { path.names.len().saturating_sub(self.names.len()) } else { depth };
         let mut states = skip_empty(1);
         for (own, glob) in path.names.iter().zip(&path.globs).skip(depth) {
@@ -263,12 +291,15 @@ impl PathPattern {
                 };
                 // `*.json` could name `credentials.json` in any folder, so that needs the disk.
                 let telling =
-                    reach != Reach::Surely && (!floating || at > 0 || name.text.starts_with('.'));
-                let fits = name.glob.as_ref().map_or(name.text == *own, |glob| glob.matches(own))
-                    || telling && glob.as_ref().is_some_and(|glob| covers(glob, own, &name.text));
+                    reach != Reach::Surely && (!floating || at > 0 || name.text().starts_with('.'));
+                let fits = name.matches(own)
+                    || telling && glob.as_ref().is_some_and(|glob| covers(glob, own, name.text()));
                 next |= u64::from(fits) << (at + 1);
             }
             states = skip_empty(next);
+            if states == 0 {
+                break;
+            }
         }
         states >> self.names.len() == 1 || reach == Reach::OrAbove && states > u64::from(floating)
     }

@@ -21,6 +21,8 @@ pub struct Program {
     pub valued: Vec<String>,
     /// These take a value that is only text.
     pub text: Vec<String>,
+    /// These take two texts, as `jq --arg` does.
+    pub paired: Vec<String>,
     /// These take a file that is written.
     pub output: Vec<String>,
     /// These take the script or pattern itself.
@@ -149,7 +151,7 @@ impl<'a, 'g> Invocation<'a, 'g> {
                     break;
                 }
             } else {
-                let longer = key.as_ref().map(|key| format!("{key} {arg}"));
+                let longer = key.as_ref().map(|key| [key, " ", arg].concat());
                 if let Some(program) = longer.as_ref().and_then(|key| programs.get(key)) {
                     (this.program, this.subcommands, key) =
                         (program, this.operands.len() + 1, longer);
@@ -172,6 +174,9 @@ impl<'a, 'g> Invocation<'a, 'g> {
         let program = self.program;
         let (name, attached) = word.split_once('=').map_or((word, None), |(n, v)| (n, Some(v)));
         let mut next = || args.split_off_first().map(String::as_str);
+        if lists(&program.paired, word) {
+            return next().and(next()).is_some();
+        }
         let valued = program.takes_value(name) || common.takes_value(name);
         if name.starts_with("--") || valued && (name.len() > 2 || attached.is_none()) {
             let value = attached.or_else(|| valued.then(&mut next).flatten());

@@ -1,11 +1,10 @@
 //! What a guard refuses.
 
-use wildmatch::WildMatch;
-
 use super::Objection;
+use super::glob::Glob;
 use super::path::PathPattern;
 use super::program::{Invocation, Operand};
-use super::value::is_known;
+use super::value::{STAR, is_known};
 
 #[derive(Clone, Default)]
 pub struct Rule {
@@ -13,8 +12,8 @@ pub struct Rule {
     pub why: String,
     pub commands: Vec<CommandPattern>,
     /// Statements, as lower-case words without their strings and comments.
-    pub sql: Vec<WildMatch>,
-    pub except_sql: Vec<WildMatch>,
+    pub sql: Vec<Glob>,
+    pub except_sql: Vec<Glob>,
     pub read: Vec<PathPattern>,
     pub write: Vec<PathPattern>,
     /// Folders that may not be deleted with their contents.
@@ -22,16 +21,18 @@ pub struct Rule {
     pub except: Vec<PathPattern>,
     /// These pass only if the project's `.gitignore` names them too.
     pub except_ignored: Vec<PathPattern>,
+    /// These pass only if there is nothing there.
+    pub except_absent: Vec<PathPattern>,
 }
 
 /// Every list that is not empty needs one of its items to match.
 #[derive(Clone, Default)]
 pub struct CommandPattern {
-    pub programs: Vec<WildMatch>,
+    pub programs: Vec<Glob>,
     /// Each is a run of words, such as `s3 rb`.
-    pub subcommands: Vec<Vec<WildMatch>>,
+    pub subcommands: Vec<Vec<Glob>>,
     pub flags: Vec<String>,
-    pub arguments: Vec<WildMatch>,
+    pub arguments: Vec<Glob>,
     /// Any of these flags makes the command harmless.
     pub unless: Vec<String>,
 }
@@ -46,7 +47,7 @@ impl Rule {
     }
 
     pub(super) fn forbids_statement(&self, statement: &str) -> bool {
-        let any = |globs: &[WildMatch]| globs.iter().any(|glob| glob.matches(statement));
+        let any = |globs: &[Glob]| globs.iter().any(|glob| glob.matches(statement));
         any(&self.sql) && !any(&self.except_sql)
     }
 }
@@ -58,8 +59,12 @@ impl CommandPattern {
         }
         let operands = &invocation.operands[..];
         let has_argument = |rest: &[Operand]| {
-            let wanted =
-                |operand: &Operand| self.arguments.iter().any(|glob| glob.matches(operand.text));
+            let wanted = |operand: &Operand| {
+                // Everything in this folder is as good as the folder.
+                let all =
+                    operand.text.trim_start_matches("./").strip_prefix(['*', STAR]) == Some("");
+                self.arguments.iter().any(|glob| glob.matches(if all { "." } else { operand.text }))
+            };
             self.arguments.is_empty() || rest.iter().any(wanted)
         };
         let reached = if self.subcommands.is_empty() {
@@ -78,7 +83,7 @@ impl CommandPattern {
     /// The operands after `words`, if they start with those.
     fn after<'o>(
         &self,
-        words: &[WildMatch],
+        words: &[Glob],
         mut operands: &'o [Operand<'o>],
     ) -> Option<&'o [Operand<'o>]> {
         for word in words {

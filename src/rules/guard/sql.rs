@@ -1,11 +1,16 @@
 //! Text for a database, as statements of bare words.
 
 use super::Judged;
+use super::program::Language;
 use super::value::Value;
 use super::walk::Walk;
 
 /// A client's own ways of running a shell command.
 const SHELL_ESCAPES: &[&str] = &["\\!", ".shell ", ".system ", "system "];
+/// Its ways of running a file of statements.
+const INCLUDES: &[&str] = &["\\i ", ".read ", "source "];
+/// Conditions that hold for every row, and so are as good as none.
+const ALWAYS: &[&str] = &[" where true", " where 1", " where 1 1"];
 
 impl<'g> Walk<'g> {
     pub fn sql(&mut self, text: &str) -> Judged<'g> {
@@ -14,10 +19,16 @@ impl<'g> Walk<'g> {
             if let Some(command) = SHELL_ESCAPES.iter().find_map(|start| line.strip_prefix(start)) {
                 self.guess(|walk| walk.script(command, &Value::default()))?;
             }
+            if let Some(file) = INCLUDES.iter().find_map(|start| line.strip_prefix(start)) {
+                let file = file.trim_matches([' ', ';']);
+                self.deeper(|walk| walk.run_file(Language::Sql, file, &Value::default()))?;
+            }
         }
         for statement in [false, true].into_iter().flat_map(|mysql| statements(text, mysql)) {
+            let bare = ALWAYS.iter().find_map(|condition| statement.strip_suffix(condition));
+            let statement = bare.unwrap_or(&statement);
             if let Some(rule) =
-                self.guard.rules.iter().find(|rule| rule.forbids_statement(&statement))
+                self.guard.rules.iter().find(|rule| rule.forbids_statement(statement))
             {
                 return Err(rule.objection());
             }

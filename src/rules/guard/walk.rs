@@ -3,7 +3,7 @@
 //! Each step takes its standard input and returns its standard output, as far as they are known,
 //! so that text is judged where something runs it and nowhere else.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::files::Touch;
@@ -28,6 +28,8 @@ pub struct Walk<'g> {
     pub written: HashMap<String, Value>,
     /// The paths that have been judged already, each with its working directory.
     pub cleared: HashSet<(String, String, Touch)>,
+    /// Where it has put, or linked, a folder that may not be deleted. Each ends in a slash.
+    pub moved: BTreeSet<String>,
     functions: BTreeMap<String, Function>,
     work_left: usize,
     depth: usize,
@@ -61,6 +63,7 @@ impl<'g> Walk<'g> {
             aliases: HashMap::new(),
             written: HashMap::new(),
             cleared: HashSet::new(),
+            moved: BTreeSet::new(),
             functions: BTreeMap::new(),
             work_left: LEAST_WORK + WORK_PER_BYTE * size,
             depth: 0,

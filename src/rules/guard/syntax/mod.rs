@@ -121,7 +121,7 @@ impl<'t> Parser<'t> {
 
     /// The next character, after any line continuations.
     fn peek(&mut self) -> Option<char> {
-        self.rest = self.rest.trim_start_matches("\\\n");
+        self.rest = past_continuations(self.rest);
         self.rest.chars().next()
     }
 
@@ -144,9 +144,7 @@ impl<'t> Parser<'t> {
     /// What would be left after `token`.
     fn after(&mut self, token: &str) -> Option<&'t str> {
         self.peek();
-        token
-            .chars()
-            .try_fold(self.rest, |rest, c| Some(rest.strip_prefix(c)?.trim_start_matches("\\\n")))
+        token.chars().try_fold(self.rest, |rest, c| rest.strip_prefix(c).map(past_continuations))
     }
 
     fn eat(&mut self, token: &str) -> bool {
@@ -191,6 +189,14 @@ impl<'t> Parser<'t> {
         }
         Ok(())
     }
+}
+
+/// This runs for every character, and `trim_start_matches` would build a searcher each time.
+fn past_continuations(mut text: &str) -> &str {
+    while let [b'\\', b'\n', ..] = text.as_bytes() {
+        text = &text[2..];
+    }
+    text
 }
 
 fn ends_word(rest: &str) -> bool {
