@@ -207,6 +207,20 @@ fn a_refusal_that_cannot_be_printed_still_blocks() {
     assert_eq!((ran.status.code(), ran.stderr.is_empty()), (Some(2), false));
 }
 
+/// Starting a thread panics when its stack cannot be had.
+#[test]
+fn a_panic_is_a_refusal_to_every_host() {
+    let home = Home::new();
+    for host in HOSTS {
+        let mut hook = home.command(&["guard", host]);
+        hook.env("RUST_MIN_STACK", (1_u64 << 60).to_string());
+        let mut run = Run::of(&mut hook, shell_event(host, "ls").as_bytes());
+        let answer = run.stderr.rfind("paveo: ").unwrap();
+        assert!(run.stderr.drain(..answer).as_str().contains("panicked at"));
+        assert!(refusal(host, run).contains("paveo panicked"));
+    }
+}
+
 #[test]
 fn a_daemon_that_cannot_decide_refuses() {
     let (unstartable, broken) = (Home::new(), Home::with_policy("version: ["));
