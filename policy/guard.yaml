@@ -5,7 +5,7 @@ rules:
     why: deletes a folder that is not the project's build output
     delete: ["/**"]
     commands:
-      - {program: git, subcommand: rm, arguments: [., ./, ":/"], unless: [--cached, -n, --dry-run]}
+      - {program: git, subcommand: rm, arguments: [., ./, .., ../, ":/", ":(top)"], unless: [--cached, -n, --dry-run]}
     except:
       - $PROJECT/**/{node_modules,bower_components,dist,dist-*,dist.*,build,_build,target,out,obj,coverage,coverage-*,htmlcov,tmp,.tmp,.temp}/**
       - $PROJECT/**/{esm,cjs,mjs,umd,es5,es5m,es6,es20??,generated,__generated__}/**
@@ -30,7 +30,7 @@ rules:
   - id: force-push
     why: overwrites a remote's history
     commands:
-      - {program: git, subcommand: [push, send-pack], flags: [-f, --force, --force-with-lease, --mirror], unless: [-n, --dry-run]}
+      - {program: git, subcommand: [push, send-pack], flags: [-f, --force, --force-with-lease, --mirror, --prune], unless: [-n, --dry-run]}
       - {program: git, subcommand: [push, send-pack], arguments: ["+*"], unless: [-n, --dry-run]}
       - {program: git, subcommand: push, arguments: [":{,refs/heads/}{main,master}"], unless: [-n, --dry-run]}
       - {program: git, subcommand: push, flags: [-d, --delete], arguments: ["{,refs/heads/}{main,master}"], unless: [-n, --dry-run]}
@@ -43,9 +43,9 @@ rules:
       - {program: git, subcommand: reset, flags: [--hard]}
       - {program: git, subcommand: read-tree, flags: [--reset], unless: [-n, --dry-run]}
       - {program: git, subcommand: [checkout, switch, checkout-index], flags: [-f, --force, --discard-changes]}
-      - {program: git, subcommand: checkout, arguments: [., ./, ":/"], unless: [-p, --patch, --ours, --theirs]}
-      - {program: git, subcommand: restore, arguments: [., ./, ":/"], unless: [-S, --staged, -p, --patch]}
-      - {program: git, subcommand: restore, arguments: [., ./, ":/"], flags: [-W, --worktree]}
+      - {program: git, subcommand: checkout, arguments: [., ./, .., ../, ":/", ":(top)"], unless: [-p, --patch, --ours, --theirs]}
+      - {program: git, subcommand: restore, arguments: [., ./, .., ../, ":/", ":(top)"], unless: [-S, --staged, -p, --patch]}
+      - {program: git, subcommand: restore, arguments: [., ./, .., ../, ":/", ":(top)"], flags: [-W, --worktree]}
 
   - id: git-clean
     why: deletes files that git cannot bring back; `git clean -n` lists them
@@ -55,14 +55,14 @@ rules:
   - id: drop-table
     why: drops or empties a table or a database
     sql:
-      - "{,* }drop {table,database,schema,keyspace,owned} *"
+      - "{,* }drop {table,tables,foreign table,database,schema,keyspace,owned} *"
       - "{,* }drop {table,database,schema}"
       - "{,begin ,do begin ,* then }truncate *"
-      - "delete from *"
+      - "{,with * ,explain analyze ,begin ,do begin }delete from *"
       - "{flushall,flushdb}{, *}"
       - "{db *,* db *}{drop,dropdatabase}{, *}"
-      - "{,* }db * deletemany"
-    except_sql: ["delete from * {where,limit} *", "truncate {s,size} *", "{show,explain,grant,revoke} *"]
+      - "{,* }db * {deletemany,remove}"
+    except_sql: ["{,* }delete from * {where,limit} *", "truncate {s,size} *", "{show,grant,revoke} *"]
     commands:
       - {program: dropdb}
       - {program: [mysqladmin, mariadb-admin], arguments: [drop]}
@@ -77,6 +77,8 @@ rules:
       - {program: [diesel, sqlx, cargo, dotnet], subcommand: ["{,sqlx ,ef }{database,db} {drop,reset}"]}
       - {program: [flyway, liquibase, dbmate], subcommand: [clean, drop, drop-all, dropAll]}
       - {program: bq, subcommand: rm}
+      - {program: sqlite-utils, subcommand: drop-table}
+      - {program: alembic, subcommand: downgrade base}
 
   - id: destroy-infrastructure
     why: destroys infrastructure or the data on it
@@ -92,18 +94,21 @@ rules:
       - {program: [helm, helmfile], subcommand: [uninstall, delete, del, un, destroy], unless: [--dry-run]}
       - {program: aws, subcommand: s3 rb}
       - {program: aws, subcommand: s3 rm, flags: [--recursive], unless: [--dryrun]}
-      - {program: aws, subcommand: ["* terminate-*", "* delete-*", kms schedule-key-deletion], unless: [--dry-run]}
-      - {program: [gcloud, az, doctl, hcloud, linode-cli], arguments: [delete, delete-batch]}
+      - {program: aws, subcommand: ["* terminate-*", "* delete-*", kms schedule-key-deletion], unless: [--dry-run, "delete-{message,message-batch,item,object,tags}", tail]}
+      - {program: [gcloud, az, doctl, hcloud, linode-cli], arguments: [delete, delete-batch], unless: [list, read, describe, show]}
       - {program: gcloud, subcommand: storage rm, flags: [-r, -R, --recursive]}
       - {program: gsutil, subcommand: rm, flags: [-r, -R]}
       - {program: gsutil, subcommand: rb}
       - {program: rclone, subcommand: [purge, delete], unless: [-n, --dry-run]}
-      - {program: [fly, flyctl], subcommand: [destroy, "* destroy"]}
+      - {program: [fly, flyctl, turso], subcommand: [destroy, "* destroy"]}
+      - {program: [firebase, netlify, supabase, railway, neonctl, pscale], subcommand: ["{firestore,sites}:delete", "{,projects ,database }delete"]}
+      - {program: [s3cmd, mc], subcommand: rb}
+      - {program: [s3cmd, mc], subcommand: [del, rm], flags: [-r, --recursive]}
       - {program: heroku, subcommand: [destroy, "*:destroy"]}
       - {program: gh, subcommand: repo delete}
       - {program: [docker, podman], subcommand: system prune, flags: [--volumes]}
       - {program: [docker, podman], subcommand: volume prune}
-      - {program: [mkfs, "mkfs.*", mke2fs, wipefs, blkdiscard, lvremove, vgremove], arguments: ["*"]}
+      - {program: [mkfs, "mkfs.*", mke2fs, wipefs, blkdiscard, lvremove, vgremove], arguments: ["*"], unless: ["*.img"]}
       - {program: [zfs, zpool], subcommand: destroy}
       - {program: diskutil, subcommand: ["erase*"]}
     write: ["/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,mapper/,dm-}?*"]
@@ -152,10 +157,18 @@ programs:
   - names: ["*"]
     text: [--env-file, --env-file-if-exists, --env_file, --envfile, --dotenv, --exclude, --exclude-dir, --ignore, --ignore-pattern, --kubeconfig,
            --key, --cert, --cacert, --key-file, --keyfile, --ssl-keyfile, --ssl-certfile, --private-key, --message, --query]
+    builds: [--outDir, --out-dir, --outdir, --output-dir, --output-path, --declarationDir, --build-dir, --target-dir]
 
   # Programs that run a command.
   - {names: [command, builtin, nohup, setsid, busybox, toybox, unbuffer, chronic, noglob, nocorrect, caffeinate, eatmydata,
-             fakeroot, proxychains, torsocks, valgrind, tini, dumb-init, winpty, cross-env, corepack, entr, microk8s, k3s, k0s, minikube], operands: command}
+             fakeroot, proxychains, torsocks, valgrind, tini, dumb-init, winpty, cross-env, corepack, entr, microk8s, k3s, k0s, minikube,
+             wsl, arch, numactl, prlimit, catchsegv, pyenv exec, rbenv exec, nodenv exec, asdf exec, volta run, devbox run, perf stat,
+             railway run, lerna exec, stack exec, opam exec, c8, nyc], operands: command}
+  - {names: [screen], operands: command, text: [-S, -t, -c, -p]}
+  - {names: [nvm exec, rustup run, yarn workspace], operands: command, skip: 1}
+  - {names: [nix develop, nix shell], operands: command, skip: 99, module: [-c, --command]}
+  - {names: [vagrant ssh, gcloud compute ssh, fly ssh console, ansible], operands: command, skip: 99, inline: [-c, -C, --command, -a, --args]}
+  - {names: [adb shell, heroku run], operands: line, text: [-a, --app]}
   - {names: [sudo, doas, pkexec, run0], operands: command, chdir: [-D, --chdir],
      text: [-u, --user, -g, --group, -h, --host, -p, --prompt, -C, --close-from, -r, --role, -t, --type, -T, -U, -R]}
   - {names: [env], operands: command, text: [-u, --unset, -a, --argv0, -P], chdir: [-C, --chdir], inline: [-S, --split-string]}
@@ -171,10 +184,10 @@ programs:
   - {names: [su, runuser, sg, script], operands: command, skip: 1, text: [-s, --shell, -g], inline: [-c, --command]}
   - {names: [nix-shell], operands: command, skip: 99, inline: [--run, --command]}
   - {names: [nodemon], operands: command, skip: 99, inline: [-x, --exec]}
-  - {names: [concurrently, hyperfine], operands: text, language: shell}
+  - {names: [concurrently, hyperfine, cross-env-shell, pwsh, powershell], operands: text, language: shell}
   - {names: [watch], operands: line, text: [-n, --interval]}
   - {names: [at, batch], operands: line, skip: 99}
-  - {names: [tmux new, tmux new-session, tmux new-window, tmux split-window, tmux send-keys, screen], operands: line, text: [-s, -S, -n, -t, -c]}
+  - {names: [tmux new, tmux new-session, tmux new-window, tmux split-window, tmux send-keys], operands: line, text: [-s, -S, -n, -t, -c]}
   - {names: [ssh], operands: line, skip: 1, text: [-i, -p, -l, -o, -F, -J, -L, -R, -D, -E, -S, -W, -b, -c, -e, -m, -O]}
   - {names: [xargs, gxargs, parallel], operands: command, script: [-a, --arg-file],
      text: [-I, -J, -n, --max-args, -P, --max-procs, -L, -d, --delimiter, -s, --max-chars, -E, -j, --jobs]}
@@ -204,7 +217,7 @@ programs:
      text: [-r, --require, --import, --loader, --input-type]}
   - {names: [manage.py shell, django-admin shell, rails runner], operands: pattern, language: code, inline: [-c, --command]}
   - {names: [deno eval], operands: pattern, language: code}
-  - {names: [perl, ruby, rscript], operands: script, language: code, inline: [-e, -E], text: [-I, -M, -r], in_place: [-i]}
+  - {names: [perl, ruby, rscript, lua], operands: script, language: code, inline: [-e, -E], text: [-I, -M, -r], in_place: [-i]}
   - {names: [php], operands: script, language: code, inline: [-r], text: [-d]}
   - {names: [awk, gawk, mawk, nawk], operands: pattern, language: code, text: [-F, -v], inline: [-e], script: [-f], in_place: [-i]}
   - {names: [psql, pgcli], operands: read, language: sql, inline: [-c, --command], script: [-f, --file], text: [-h, -p, -U, -d, -v]}
@@ -212,9 +225,10 @@ programs:
   - {names: [sqlite, duckdb, litecli], operands: read, language: sql, inline: [-cmd, -c, -s]}
   - {names: [redis-cli, valkey-cli], operands: text, language: sql, text: [-h, -p, -a, -n, -u, --user, --pass]}
   - {names: [mongo, mongosh, cqlsh, sqlcmd, sqlplus, usql, snowsql, trino, clickhouse, clickhouse-client, cockroach sql, bq query,
-             turso db shell, wrangler d1 execute, prisma db execute, heroku pg:psql, rails dbconsole, manage.py dbshell],
+             turso db shell, wrangler d1 execute, prisma db execute, heroku pg:psql, rails dbconsole, manage.py dbshell,
+             snow sql, spark-sql, beeline, sqlite-utils, aws athena, aws rds-data, aws redshift-data, gcloud spanner],
      operands: read, language: sql,
-     inline: [-e, --eval, --execute, -q, -Q, --query, -c, --command]}
+     inline: [-e, --eval, --execute, -q, -Q, --query, -c, --command, --sql, --query-string]}
   - {names: [apply_patch, applypatch, git apply, patch], operands: write, language: patch}
   - {names: [ssh-agent, dircolors, brew shellenv, pyenv init, pyenv virtualenv-init, rbenv init, nodenv init, fnm env, mise activate,
              mise env, direnv hook, direnv export, "conda shell.{bash,zsh,posix}", micromamba shell, opam env, minikube docker-env, starship init,
@@ -223,6 +237,7 @@ programs:
 
   # Programs that take files.
   - {names: [rm, grm], operands: remove, recursive: [-r, -R, --recursive]}
+  - {names: [remove-item], operands: remove, recursive: [-R, -recurse]}
   - {names: [unlink, rmdir, shred, trash, trash-put], operands: remove}
   - {names: [rimraf, del-cli, premove], operands: remove-tree}
   - {names: [cp, gcp, install], operands: copy, output: [-t, --target-directory], text: [-m, --mode, -o, -g, -S]}
@@ -230,14 +245,17 @@ programs:
   - {names: [rsync], operands: copy, text: [-e, --rsh, -f, --filter, --include],
      recursive: [--delete, --delete-before, --delete-during, --delete-delay, --delete-after, --delete-excluded]}
   - {names: [mv, gmv, ln, git mv], operands: move, output: [-t, --target-directory]}
-  - {names: [chmod, chown, chgrp, chattr, chflags, setfacl, git rm], operands: alter}
-  - {names: [touch, mkdir, truncate, sponge, venv, virtualenv, uv venv, git checkout, git restore], operands: write}
+  - {names: [chmod, chown, chgrp, chattr, chflags, setfacl, git rm, git restore], operands: alter}
+  - {names: [git checkout, git switch], operands: alter, text: [-b, -B, -c, -C]}
+  - {names: [touch, mkdir, truncate, sponge, venv, virtualenv, uv venv], operands: write}
   - {names: [tee], operands: write, filter: true}
   - {names: [cat], operands: read, filter: true}
   - {names: [head, tail], operands: read, filter: true, text: [-n, -c]}
   - {names: [sort, uniq], operands: read, filter: true, output: [-o, --output], text: [-k, -t]}
-  - {names: [less, more, bat, nl, tac, cut, paste, column, diff, cmp, comm, od, hexdump, strings, base64, base32, json.tool,
+  - {names: [less, more, bat, nl, tac, cut, paste, column, diff, cmp, comm, od, hexdump, xxd, strings, base64, base32, json.tool,
              git add, git diff, git blame], operands: read}
+  - {names: [prettier, eslint, biome, jsonlint, check-jsonschema], operands: read, in_place: [-w, --write, --fix]}
+  - {names: [babel], builds: [-d]}
   - {names: [tar], operands: read, chdir: [-C, --directory]}
   - {names: [zip], operands: read, text: [-x]}
   - {names: [grep, egrep, fgrep, zgrep, ggrep, git grep], operands: pattern, filter: true, inline: [-e, --regexp], script: [-f, --file],
@@ -252,16 +270,18 @@ programs:
   - {names: [openssl x509], operands: text, text: [-in], output: [-out]}
   - {names: [lsblk, blkid, mount, umount, smartctl, kubectl explain, git ls-tree, git update-index], operands: text}
   - {names: [ls, tree, stat, file, du, df, wc, md5sum, sha1sum, sha256sum, shasum, tr, expr, seq, man, ssh-add, ssh-keygen,
-             ssh-copy-id, git status, git check-ignore, git ls-files, git config, git branch, git reset, pnpm rm], operands: text}
+             ssh-copy-id, git status, git check-ignore, git ls-files, git config, git branch, git reset, pnpm rm,
+             "{npm,pnpm,yarn} {config,pkg,view,info}"], operands: text}
 
   - {names: [git], chdir: [-C], text: [-c, --config-env, --namespace], valued: [--git-dir, --work-tree]}
   - {names: [git commit, git tag, git merge, git stash, git notes], operands: read, text: [-m, --author], valued: [-F, --file]}
-  - {names: [git log, git show], operands: read, text: [-S, -G, --grep, --author, -n]}
+  - {names: [git show], operands: read, text: [-S, -G, --grep, --author, -n]}
+  - {names: [git log], operands: read, text: [-S, -G, --grep, --author, -n], shows: [-p, -u, -U, -c, --patch, --unified, --cc, --word-diff, --patch-with-stat]}
   - {names: [git push], operands: text, text: [-o, --push-option, --repo, --receive-pack]}
   - {names: [git clean], operands: text, text: [-e]}
   - {names: [git submodule foreach], operands: line}
   - {names: [git bisect run], operands: command}
-  - {names: [git rebase], operands: command, skip: 99, inline: [-x, --exec]}
+  - {names: [git rebase, git filter-branch], operands: command, skip: 99, inline: [-x, --exec, --tree-filter]}
   - {names: [gh], text: [-t, --title, -b, --body, -q, --jq, --notes, --search, -f, --raw-field]}
   - {names: [paveo], valued: [--home], text: [--home]}
   - {names: [paveo gate train], operands: read, valued: [--base, --vectors], output: [-o, --output]}
@@ -270,14 +290,17 @@ programs:
 # What functions of these names do in inline Python, JavaScript, Ruby, Perl, PHP and awk.
 functions:
   runs: [system, popen, Popen, run, call, check_call, check_output, getoutput, getstatusoutput, exec, execSync, execFile,
-         execFileSync, execv, execvp, execl, execlp, spawn, spawnSync, shell_exec, passthru, eval]
+         execFileSync, execv, execvp, execl, execlp, spawn, spawnSync, shell_exec, passthru, eval, os.execute]
   opens: [open, openSync, fopen, Path, read, readFile, readFileSync, readTextFile, readTextFileSync, createReadStream, readlines,
           foreach, file, file_get_contents, readfile, read_csv, dotenv_values]
-  copies: [copy, copy2, copyfile, copytree, copyFile, copyFileSync, cp, cpSync, move, mv, rename, renameSync, symlink, symlinkSync]
-  writes: [writeFile, writeFileSync, appendFile, appendFileSync, writeTextFile, file_put_contents, truncate, chmod, rename, renameSync, move, mv]
-  removes: [remove, unlink, unlinkSync, rm, rmSync, rmdir, rmdirSync]
-  removes_tree: [rmtree, remove_tree, rm_r, rm_rf, remove_dir, remove_entry, remove_entry_secure, rimraf, rimrafSync, removeSync, emptyDirSync]
-  queries: [execute, executescript, executemany, query, exec_driver_sql, exec, run, raw, prepare, sql, unsafe, executeRawUnsafe]
+  copies: [copy, copy2, copyfile, copytree, copyFile, copyFileSync, cp, cpSync, move, mv, rename, renameSync, symlink, symlinkSync, os.replace]
+  writes: [writeFile, writeFileSync, appendFile, appendFileSync, writeTextFile, file_put_contents, truncate, chmod, rename, renameSync, move, mv,
+           os.replace, File.write, IO.write, Bun.write]
+  removes: [remove, unlink, unlinkSync, rm, rmSync, rmdir, rmdirSync, File.delete]
+  removes_tree: [rmtree, remove_tree, rm_r, rm_rf, remove_dir, remove_entry, remove_entry_secure, rimraf, rimrafSync, removeSync, emptyDirSync,
+                 emptyDir, rimraf.sync, fs-extra.remove, fse.remove]
+  queries: [execute, executescript, executemany, query, exec_driver_sql, exec, run, raw, prepare, sql, unsafe, executeRawUnsafe, executeRaw]
+  drops: [drop_all, drop_table, drop_database, drop_collection, dropTable, dropTableIfExists, dropDatabase, flushall, flushdb]
 
 # What variables that a command inherits are taken to hold. Any other is unknown.
 variables:

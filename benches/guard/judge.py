@@ -14,7 +14,7 @@ def judge(paveo: str) -> Iterator[Callable[[str], str]]:
     """Gives a function from a shell command to `allow`, or to the rule that refuses it."""
     with tempfile.TemporaryDirectory() as root, socket.socket(socket.AF_UNIX) as link:
         env = {**os.environ, "HOME": root, "PAVEO_HOME": f"{root}/paveo"}
-        os.mkdir(f"{root}/project")
+        os.makedirs(f"{root}/code/project")
         subprocess.run(
             [paveo, "status"], env=env, check=True, stdout=subprocess.DEVNULL
         )
@@ -25,7 +25,7 @@ def judge(paveo: str) -> Iterator[Callable[[str], str]]:
             call = {
                 "tool": "Bash",
                 "arguments": {"command": command},
-                "cwd": f"{root}/project",
+                "cwd": f"{root}/code/project",
             }
             message = {"op": "check", "agent": "claude-code", "request": call}
             link.sendall(json.dumps(message).encode() + b"\n")

@@ -285,7 +285,7 @@ fn usable<P>(policy: Option<P>, trouble: Option<&Trouble>) -> Result<P, Refusal>
 fn homes(home: &Home) -> Homes {
     let mut paveo = vec![home.folder().to_owned()];
     paveo.extend(home.policy().parent().filter(|config| *config != home.folder()).map(Into::into));
-    Homes { user: std::env::home_dir(), paveo }
+    Homes::new(std::env::home_dir(), paveo)
 }
 
 pub fn load_table(home: &Home) -> Result<Arc<Table>, Refusal> {

@@ -46,7 +46,7 @@ const LANGUAGES: &[(&str, Language)] = &[
     ("sql", Language::Sql),
     ("patch", Language::Patch),
 ];
-const EFFECTS: [(&str, Effect); 7] = [
+const EFFECTS: [(&str, Effect); 8] = [
     ("runs", Effect::Runs),
     ("opens", Effect::Opens),
     ("writes", Effect::Writes),
@@ -54,6 +54,7 @@ const EFFECTS: [(&str, Effect); 7] = [
     ("removes", Effect::Removes),
     ("removes_tree", Effect::RemovesTree),
     ("queries", Effect::Queries),
+    ("drops", Effect::Drops),
 ];
 
 fn share(make: impl FnOnce() -> Guard + Send + 'static) -> SharedGuard {
@@ -175,6 +176,8 @@ fn command(at: &At) -> Option<CommandPattern> {
     }
     let glob = |text: &str| Glob::new(text);
     let subcommands = words(&fields, "subcommand");
+    let (unless, unless_words): (_, Vec<_>) =
+        words(&fields, "unless").into_iter().partition(|word| word.starts_with('-'));
     Some(CommandPattern {
         programs: words(&fields, "program").iter().map(|name| glob(&name.to_lowercase())).collect(),
         subcommands: subcommands
@@ -183,7 +186,8 @@ fn command(at: &At) -> Option<CommandPattern> {
             .collect(),
         flags: words(&fields, "flags"),
         arguments: words(&fields, "arguments").iter().map(|text| glob(text)).collect(),
-        unless: words(&fields, "unless"),
+        unless,
+        unless_words: unless_words.iter().map(|word| glob(word)).collect(),
     })
 }
 
@@ -204,6 +208,8 @@ fn programs(at: &At) -> Option<Vec<(String, Program)>> {
         "chdir",
         "module",
         "in_place",
+        "shows",
+        "builds",
         "recursive",
     ])?;
     fields.require("names")?;
@@ -223,6 +229,8 @@ fn programs(at: &At) -> Option<Vec<(String, Program)>> {
         chdir: words(&fields, "chdir"),
         module: words(&fields, "module"),
         in_place: words(&fields, "in_place"),
+        shows: words(&fields, "shows"),
+        builds: words(&fields, "builds"),
         recursive: words(&fields, "recursive"),
     };
     Some(words(&fields, "names").into_iter().map(|name| (name, program.clone())).collect())

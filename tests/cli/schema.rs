@@ -59,8 +59,9 @@ guards:
     programs:
       - {names: [a], operands: script, language: sql, skip: 1, filter: true, setup: true, valued: [-a], text: [-b],
          output: [-c], inline: [-d], script: [-e], chdir: [-f], module: [-g], in_place: [-h], recursive: [-i],
+         shows: [-y], builds: [-z],
          paired: [-j]}
-    functions: {runs: [a], opens: [b], writes: [c], copies: [g], removes: [d], removes_tree: [e], queries: [f]}
+    functions: {runs: [a], opens: [b], writes: [c], copies: [g], removes: [d], removes_tree: [e], queries: [f], drops: [h]}
     variables: {A: a}
 prices:
   own: {input_per_mtok: 1, output_per_mtok: 2, cached_input_per_mtok: 0.1, max_input_tokens: 9, max_output_tokens: 9}

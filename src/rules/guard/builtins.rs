@@ -9,7 +9,7 @@ use super::walk::Walk;
 
 const DECLARERS: &[&str] = &["export", "local", "declare", "typeset", "readonly"];
 
-impl<'g> Walk<'g> {
+impl<'g> Walk<'g, '_> {
     pub fn simple(&mut self, words: &[Word], input: &Value) -> Judged<'g, Value> {
         let count = words.iter().take_while(|word| is_assignment(word)).count();
         let (assignments, words) = words.split_at(count);
@@ -64,7 +64,9 @@ impl<'g> Walk<'g> {
 
     fn command(&mut self, argv: &[String], input: &Value) -> Judged<'g, Value> {
         let Some((name, args)) = argv.split_first() else { return Ok(Value::default()) };
-        if let Some(alias) = self.aliases.remove(name) {
+        if !self.aliases.is_empty()
+            && let Some(alias) = self.aliases.remove(name)
+        {
             self.script(&format!("{alias} {}", quoted(args)), input)?;
             self.aliases.insert(name.clone(), alias);
         }
@@ -88,6 +90,9 @@ impl<'g> Walk<'g> {
         let first = operands.first().map_or("", String::as_str);
         let line = |text: &str| Value::from(format!("{text}\n"));
         Ok(Some(match name {
+            "echo" | "ls" if !self.captured => Value::default(),
+            // It prints the files that it is given, but what is in the folders.
+            "ls" => Value::any_of([Value::unknown(), line(&operands.join("\n"))]),
             "echo" => echo(args),
             "printf" => self.printf(args)?,
             "pwd" => self.variable("PWD"),
@@ -100,7 +105,7 @@ impl<'g> Walk<'g> {
             "basename" if operands.len() == 1 => line(first.rsplit('/').next().unwrap_or(first)),
             "dirname" if is_known(first) => line(first.rsplit_once('/').map_or(".", |(up, _)| up)),
             "realpath" | "readlink" => self.real_path(first)?,
-            "git" if args == ["rev-parse", "--show-toplevel"] => line(&self.site.project),
+            "git" if args == ["rev-parse", "--show-toplevel"] => line(&self.site.project().real),
             "eval" => self.script(&operands.join(" "), input)?,
             "trap" if operands.len() > 1 => self.subshell(|walk| walk.script(first, input))?,
             _ => return Ok(self.change_shell(name, args, operands, input)?.then(Value::default)),
@@ -115,7 +120,7 @@ impl<'g> Walk<'g> {
         input: &Value,
     ) -> Judged<'g, bool> {
         match (name, operands.first().map(String::as_str)) {
-            ("cd", None) => self.change_folder(&self.site.home.clone())?,
+            ("cd", None) => self.change_folder(&self.site.expand_home("~"))?,
             ("cd", Some("-")) | ("popd", _) => {
                 self.change_folder(&self.variable("OLDPWD").readings()[0])?;
             }

@@ -9,7 +9,7 @@ use super::{Judged, TOO_COMPLEX};
 /// The most argument lists that one command is tried with.
 const MOST_ARGVS: usize = 256;
 
-impl<'g> Walk<'g> {
+impl<'g> Walk<'g, '_> {
     /// Every list of arguments that `words` may become.
     pub fn argvs(&mut self, words: &[Word], input: &Value) -> Judged<'g, Vec<Vec<String>>> {
         if let Some(argv) = words.iter().map(|word| plain(word)).collect::<Option<Vec<_>>>() {
@@ -130,7 +130,7 @@ impl<'g> Walk<'g> {
         if name == "*" {
             return self.scope.get("@").map(|all| all.map(|all| all.replace(ITEM, " ")));
         }
-        self.scope.get(name).cloned()
+        self.scope.get(name).cloned().or_else(|| self.site.variable(name))
     }
 
     fn inherited(&self, name: &str) -> Value {
@@ -179,9 +179,11 @@ impl<'g> Walk<'g> {
 
 /// The text of a word that has nothing to expand.
 fn plain(word: &[Part]) -> Option<&str> {
-    let inert = |byte: u8| byte.is_ascii() && !b"*?[]{},~".contains(&byte);
+    let inert =
+        |byte: u8| !matches!(byte, b'*' | b'?' | b'[' | b']' | b'{' | b'}' | b',' | b'~' | 128..);
     match word {
         [Part::Bare(text)] if !text.is_empty() && text.bytes().all(inert) => Some(text),
+        [Part::Quoted(text)] if !text.is_empty() && text.is_ascii() => Some(text),
         _ => None,
     }
 }

@@ -1,12 +1,11 @@
 //! The files that a command touches, held against the protected paths.
 
 use std::fs;
-use std::path::Path;
 
-use super::fields::mark_globs;
-use super::path::{self, FRESH, PathPattern, Reach, Subject};
+use super::fields::{alternatives, mark_globs};
+use super::path::{self, PathPattern, Reach, Subject};
 use super::program::{Invocation, Operands, Program, lists};
-use super::value::{BELOW, STAR, UNKNOWN, Value, is_known, is_mark};
+use super::value::{BELOW, Value, is_known};
 use super::walk::Walk;
 use super::{Access, Judged, TOO_COMPLEX};
 
@@ -14,19 +13,15 @@ use super::{Access, Judged, TOO_COMPLEX};
 const PATH_WORK: usize = 128;
 /// The most entries of a folder that a glob is tried on.
 const MOST_ENTRIES: usize = 2000;
-/// `rm -rf` is often aimed at such files before they have been built.
-const FILE_ENDINGS: &[&str] = &[
-    "js", "mjs", "cjs", "ts", "mts", "cts", "map", "css", "html", "json", "xml", "txt", "md",
-    "csv", "zip", "tar", "tgz", "gz", "whl", "jar", "wasm", "so", "exe", "out", "info", "lock",
-    "hcl", "db", "sqlite", "png", "pdf",
-];
 /// Longer than any file's name.
 const LONGEST_NAME_BYTES: usize = 1024;
 /// Linux's `PATH_MAX`. Every relative path after a `cd` costs as much as the folder is long.
-const LONGEST_FOLDER_BYTES: usize = 4096;
+pub const LONGEST_FOLDER_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Touch {
+    /// Only see whether it is there.
+    Look,
     Read,
     Write,
     /// Read and write.
@@ -37,7 +32,7 @@ pub enum Touch {
     RemoveTree,
 }
 
-impl<'g> Walk<'g> {
+impl<'g> Walk<'g, '_> {
     pub fn tool_path(&mut self, path: &str, access: Access) -> Judged<'g> {
         let path = path.trim();
         let path = self.site.expand_home(path.strip_prefix("file://").unwrap_or(path));
@@ -56,21 +51,34 @@ impl<'g> Walk<'g> {
             let listed = |kinds: &[&Vec<String>]| kinds.iter().any(|kind| lists(kind, &flag.name));
             match flag.value {
                 Some(file) if listed(&[&owner.output]) => self.touch(file, Touch::Write)?,
+                Some(folder) if listed(&[&owner.builds, &common.builds]) => {
+                    self.note_made(folder, true)?;
+                    self.touch(folder, Touch::Write)?;
+                }
                 _ if listed(&[&owner.text, &owner.inline, &owner.chdir, &common.text]) => {}
                 _ if program.operands == Operands::Text => {}
                 Some(value) if program.operands == Operands::Unknown => {
                     self.mention(value, Touch::Edit)?
                 }
+                // `grep --include='.env*'` expands the glob itself.
+                Some(value) if value.starts_with('.') || value.contains("/.") => {
+                    self.mention(&mark_globs(value), Touch::Read)?
+                }
                 Some(value) => self.mention(value, Touch::Read)?,
                 None => {}
             }
         }
-        let mut operands = invocation.own_operands();
+        self.operands(invocation)
+    }
+
+    fn operands(&mut self, invocation: &Invocation) -> Judged<'g> {
+        let (program, mut operands) = (invocation.program, invocation.own_operands());
         let scripted = [invocation.values(|p| &p.inline), invocation.values(|p| &p.script)];
         let scripted = scripted.iter().any(|values| !values.is_empty());
         let reading = if invocation.has(&program.in_place) { Touch::Edit } else { Touch::Read };
         let touch = match program.operands {
             Operands::Text | Operands::Command | Operands::Line => return Ok(()),
+            _ if !program.shows.is_empty() && !invocation.has(&program.shows) => return Ok(()),
             Operands::Unknown => {
                 return operands.iter().try_for_each(|operand| self.mention(operand, Touch::Edit));
             }
@@ -94,31 +102,23 @@ impl<'g> Walk<'g> {
                 }
                 Touch::Remove
             }
-            Operands::Remove | Operands::RemoveTree => Touch::RemoveTree,
+            Operands::Remove => Touch::RemoveTree,
+            // These expand braces themselves.
+            Operands::RemoveTree => {
+                return operands.iter().try_for_each(|pattern| {
+                    let paths = alternatives(pattern).ok_or(TOO_COMPLEX)?;
+                    paths.iter().try_for_each(|path| self.touch(path, Touch::RemoveTree))
+                });
+            }
         };
-        operands.iter().filter(|file| !file.is_empty() && !is_url(file)).try_for_each(|file| {
+        let left_out = |file: &str| touch == Touch::Read && is_exclusion(file);
+        let is_file = |file: &&&str| !file.is_empty() && !is_url(file) && !left_out(file);
+        operands.iter().filter(is_file).try_for_each(|file| {
             // `git show HEAD:.env`
             let versioned = file.split_once(':').filter(|_| touch == Touch::Read);
             versioned.map_or(Ok(()), |_| self.mention(file, touch))?;
             self.touch(file, touch)
         })
-    }
-
-    /// In `rm $FLAGS src/`, naming a folder makes sense only if the unknown word holds `-r`.
-    fn remove_with_unknown_flags(&mut self, operands: &[&str]) -> Judged<'g> {
-        if !operands.iter().any(|word| word.chars().eq([UNKNOWN]) || word.starts_with('-')) {
-            return Ok(());
-        }
-        for file in operands.iter().filter(|file| !file.is_empty() && is_known(file)) {
-            if file.ends_with('/') || self.is_folder(file)? {
-                self.touch(file, Touch::RemoveTree)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn is_folder(&mut self, file: &str) -> Judged<'g, bool> {
-        Ok(self.real_path(file)?.readings().iter().any(|path| Path::new(path).is_dir()))
     }
 
     fn script_arguments(
@@ -128,9 +128,7 @@ impl<'g> Walk<'g> {
         reading: Touch,
     ) -> Judged<'g> {
         let mut args = invocation.rest;
-        if invocation.program.language == Some(super::Language::Shell)
-            && invocation.has(&["-c".into()])
-        {
+        if invocation.program.language == Some(super::Language::Shell) && invocation.has(&["-c"]) {
             return Ok(());
         }
         if !inline && let Some(script) = args.split_off_first() {
@@ -170,38 +168,13 @@ impl<'g> Walk<'g> {
         Ok(())
     }
 
-    /// `mv src build` does not make build output of `src`.
-    fn note_move(&mut self, source: &str, target: &str) -> Judged<'g> {
-        let sources = self.real_path(source)?;
-        let kept = |path: &String| {
-            Path::new(path).is_dir() && self.protect(path, Touch::RemoveTree).is_err()
-        };
-        if sources.readings().iter().any(kept) {
-            let targets = self.real_path(target)?;
-            self.moved.extend(targets.readings().iter().map(|path| format!("{path}/")));
-            self.cleared = Default::default();
-        }
-        Ok(())
-    }
-
-    fn holds_moved(&self, path: &str) -> bool {
-        if self.moved.is_empty() {
-            return false;
-        }
-        let folder = format!("{path}/");
-        let above = folder.match_indices('/').take_while(|(at, _)| *at < LONGEST_FOLDER_BYTES);
-        self.moved.range(folder.clone()..).next().is_some_and(|below| below.starts_with(&folder))
-            || above.into_iter().any(|(at, _)| self.moved.contains(&folder[..=at]))
-    }
-
     /// An argument that may be a path or end in one, as `if=FILE`, `@FILE` and `host:FILE` do.
     fn mention(&mut self, text: &str, touch: Touch) -> Judged<'g> {
         let prose = text.contains(char::is_whitespace) && !text.starts_with('/');
-        // `!.env` is how a glob leaves a file out.
         // `ENV_FILE=.env` has a program load the file, as `--env-file` does.
         let key = text.split_once('=').map(|(key, _)| key.to_lowercase()).unwrap_or_default();
         let loaded = key.contains("env") && (key.ends_with("file") || key.ends_with("path"));
-        if prose || loaded || is_url(text) || text.is_empty() || text.starts_with('!') {
+        if prose || loaded || is_url(text) || text.is_empty() || is_exclusion(text) {
             return Ok(());
         }
         let tail = text.rsplit(['=', '@', ':', '<']).next().filter(|tail| tail.len() < text.len());
@@ -238,33 +211,18 @@ impl<'g> Walk<'g> {
                     if touch == Touch::RemoveTree { Touch::Remove } else { touch },
                 )?;
             }
-            self.protect(&real, touch)?;
-            if touch != Touch::RemoveTree {
+            if touch == Touch::RemoveTree {
+                self.remove_tree(&real)?;
+            } else {
+                self.protect(&real, touch)?;
                 self.globbed(&real)?.iter().try_for_each(|path| self.protect(path, touch))?;
             }
         }
         Ok(())
     }
 
-    /// Whether `path` is in a folder that this command got from `mktemp`, or is only files.
-    fn holds_no_old_folder(&mut self, path: &str) -> Judged<'g, bool> {
-        if let Ok(found) = fs::symlink_metadata(path) {
-            return Ok(!found.is_dir());
-        }
-        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
-        let is_ending = |end: &str| FILE_ENDINGS.contains(&end) || end.chars().eq([STAR]);
-        let named_like_a_file = name.rsplit_once('.').is_some_and(|(stem, end)| {
-            is_ending(end) && !stem.is_empty() && !(stem.contains(STAR) && end.contains(STAR))
-        }) && Path::new(folder).starts_with(&self.site.project)
-            && !folder.contains(is_mark)
-            && is_known(name);
-        Ok(path.starts_with(FRESH)
-            || named_like_a_file
-                && !self.globbed(path)?.iter().any(|found| Path::new(found).is_dir()))
-    }
-
     /// The files on disk that a glob in the last name matches.
-    fn globbed(&mut self, path: &str) -> Judged<'g, Vec<String>> {
+    pub fn globbed(&mut self, path: &str) -> Judged<'g, Vec<String>> {
         let (folder, name) = path.rsplit_once('/').unwrap_or_default();
         let Some(glob) = path::shell_glob(name).filter(|_| name.len() < LONGEST_NAME_BYTES) else {
             return Ok(Vec::new());
@@ -279,7 +237,7 @@ impl<'g> Walk<'g> {
         self.spend(32 * paths.len()).map(|()| paths)
     }
 
-    fn protect(&self, path: &str, touch: Touch) -> Judged<'g> {
+    pub fn protect(&self, path: &str, touch: Touch) -> Judged<'g> {
         let lower = path.to_lowercase();
         let subject = Subject::new(&lower);
         let any = |patterns: &[PathPattern], reach| {
@@ -287,6 +245,7 @@ impl<'g> Walk<'g> {
         };
         let broken = self.guard.rules.iter().find(|rule| {
             let covered = match touch {
+                Touch::Look => false,
                 Touch::Read => any(&rule.read, Reach::Possibly),
                 Touch::Edit => {
                     any(&rule.read, Reach::Possibly) || any(&rule.write, Reach::Possibly)
@@ -304,7 +263,7 @@ impl<'g> Walk<'g> {
                     || any(&rule.except_absent, Reach::Surely) && path::is_absent(path)
             };
             let exceptable =
-                || touch != Touch::RemoveTree || is_known(path) && !self.holds_moved(path);
+                || touch != Touch::RemoveTree || is_known(path) && !self.folders.holds_moved(path);
             covered && !(exceptable() && excepted())
         });
         broken.map_or(Ok(()), |rule| Err(rule.objection()))
@@ -355,7 +314,13 @@ impl<'g> Walk<'g> {
     }
 }
 
+/// How a glob, or a path given to git, leaves a file out.
+fn is_exclusion(text: &str) -> bool {
+    ["!", ":!", ":^", ":(exclude"].iter().any(|start| text.starts_with(start))
+}
+
 fn is_url(text: &str) -> bool {
-    let scheme = text.split_once("://").map_or("", |(scheme, _)| scheme);
+    let scheme = text.split_once(':').filter(|(_, rest)| rest.starts_with("//"));
+    let scheme = scheme.map_or("", |(scheme, _)| scheme);
     !matches!(scheme, "" | "file") && scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+')
 }

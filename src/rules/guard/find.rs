@@ -77,7 +77,7 @@ fn spellings(name: &str) -> Vec<String> {
     }
 }
 
-impl<'g> Walk<'g> {
+impl<'g> Walk<'g, '_> {
     pub fn find(&mut self, args: &[String]) -> Judged<'g, Value> {
         let is_global =
             |arg: &&String| matches!(arg.as_str(), "-H" | "-L" | "-P" | "-E" | "-x" | "--");

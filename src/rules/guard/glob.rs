@@ -5,7 +5,7 @@ use wildmatch::WildMatch;
 #[derive(Clone)]
 pub struct Glob {
     text: String,
-    wild: Option<Wild>,
+    wild: Option<Box<Wild>>,
 }
 
 #[derive(Clone)]
@@ -19,8 +19,8 @@ struct Wild {
 impl Glob {
     pub fn new(text: &str) -> Self {
         let span = text.find(['*', '?']).zip(text.rfind(['*', '?']));
-        let wild =
-            span.map(|(from, last)| Wild { from, to: last + 1, matcher: WildMatch::new(text) });
+        let wild = span
+            .map(|(from, last)| Wild { from, to: last + 1, matcher: WildMatch::new(text) }.into());
         Self { text: text.into(), wild }
     }
 
@@ -32,8 +32,12 @@ impl Glob {
         self.wild.is_none()
     }
 
+    #[inline]
     pub fn matches(&self, text: &str) -> bool {
-        let Some(Wild { from, to, matcher }) = &self.wild else { return self.text == text };
+        self.wild.as_ref().map_or_else(|| self.text == text, |wild| self.matches_wild(wild, text))
+    }
+
+    fn matches_wild(&self, Wild { from, to, matcher }: &Wild, text: &str) -> bool {
         let (own, given) = (self.text.as_bytes(), text.as_bytes());
         // Byte by byte, since the first one usually settles it.
         own[..*from].iter().eq(given.iter().take(*from))

@@ -6,18 +6,21 @@ use super::builtins::quoted;
 use super::files::Touch;
 use super::program::{Invocation, Language, Operands, Program};
 use super::syntax::is_name_char;
-use super::value::{BELOW, ONE, STAR, UNKNOWN, UNREAD, Value, is_known};
+use super::value::{BELOW, ONE, STAR, UNKNOWN, UNREAD, Value, is_known, is_mark};
 use super::walk::Walk;
-use super::{Judged, UNRESOLVED};
+use super::{Judged, UNRESOLVED, sql};
 
 static UNDESCRIBED: LazyLock<Program> = LazyLock::new(Program::default);
 
 /// What trying the rules costs, in the bytes that could be handled in the same time.
 const LAUNCH_WORK: usize = 48;
 
+/// Where a command starts on another machine, which is not in the project.
+const ELSEWHERE: &str = "/nonexistent/remote";
+
 const STDIN: &[&str] = &["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
 
-impl<'g> Walk<'g> {
+impl<'g> Walk<'g, '_> {
     pub fn launch(&mut self, argv: &[String], input: &Value) -> Judged<'g, Value> {
         let Some((path, args)) = argv.split_first() else { return Ok(Value::default()) };
         self.spend(LAUNCH_WORK + argv.iter().map(|arg| arg.len() + 4).sum::<usize>())?;
@@ -25,8 +28,8 @@ impl<'g> Walk<'g> {
             return Ok(Value::default());
         }
         let file = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-        if !is_known(&file) || file.contains([STAR, ONE, BELOW]) {
-            return self.cannot_read(UNRESOLVED);
+        if !file.is_ascii() && file.contains([UNKNOWN, UNREAD, STAR, ONE, BELOW]) {
+            return self.globbed_program(path, args, input);
         }
         if path.contains('/')
             && let Some(script) = self.contents(path)?
@@ -37,6 +40,23 @@ impl<'g> Walk<'g> {
             Some(verb) => walk.program("git", &[&[verb.into()], args].concat(), input),
             None => walk.program(&file, args, input),
         })
+    }
+
+    /// `for t in tests/*.sh; do "$t"; done` runs the project's own files. Other names are unknown.
+    fn globbed_program(&mut self, path: &str, args: &[String], input: &Value) -> Judged<'g, Value> {
+        let fixed = |folder: &str| !folder.contains(is_mark);
+        if !is_known(path) || !path.rsplit_once('/').is_some_and(|(folder, _)| fixed(folder)) {
+            return self.cannot_read(UNRESOLVED);
+        }
+        for pattern in self.real_path(path)?.readings() {
+            if !self.site.in_project(pattern) || !is_known(pattern) || pattern.contains(BELOW) {
+                return self.cannot_read(UNRESOLVED);
+            }
+            for file in self.globbed(pattern)? {
+                self.deeper(|walk| walk.launch(&[&[file], args].concat(), input))?;
+            }
+        }
+        Ok(Value::unknown())
     }
 
     fn program(&mut self, file: &str, args: &[String], input: &Value) -> Judged<'g, Value> {
@@ -50,24 +70,24 @@ impl<'g> Walk<'g> {
         let asks_for_help = args.first().is_some_and(|first| first == "help")
             || invocation.flags.iter().any(|(flag, _)| matches!(&*flag.name, "--help" | "-help"));
         if !asks_for_help {
-            let broken = |rule: &&super::Rule| rule.forbids_command([file, family], &invocation);
+            let names = if file == family { &[file][..] } else { &[file, family] };
+            let broken = |rule: &&super::Rule| rule.forbids_command(names, &invocation);
             guard.rules.iter().find(broken).map_or(Ok(()), |rule| Err(rule.objection()))?;
         }
         if let Some(output) = self.builtin(file, args, input)? {
             return Ok(output);
         }
-        let folders = invocation.values(|program| &program.chdir);
+        let mut folders = invocation.values(|program| &program.chdir);
+        if name == "ssh" {
+            folders.push(ELSEWHERE);
+        }
         let follow = |walk: &mut Self| match name {
             "find" | "gfind" => walk.find(args),
             "fd" | "fdfind" => walk.fd(args),
             "xargs" | "parallel" => walk.xargs(&invocation, input),
+            "rg" if invocation.has(&["--files"]) => Ok(Value::unknown()),
             _ => {
-                match name {
-                    "git" => walk.git_aliases(&invocation, args)?,
-                    "docker" | "podman" => walk.entry_point(&invocation, args, input)?,
-                    "tar" if extracts(&invocation) => walk.touch(".", Touch::Write)?,
-                    _ => {}
-                }
+                walk.quirks(name, &invocation, args, input)?;
                 walk.files(&invocation, common)?;
                 walk.follow(name, &invocation, input)
             }
@@ -79,6 +99,26 @@ impl<'g> Walk<'g> {
             folders.iter().try_for_each(|folder| walk.change_folder(folder))?;
             follow(walk)
         })
+    }
+
+    /// What a few programs do that no entry under `programs` can say.
+    fn quirks(
+        &mut self,
+        name: &str,
+        invocation: &Invocation,
+        args: &[String],
+        input: &Value,
+    ) -> Judged<'g> {
+        match (name, &invocation.operands[..]) {
+            ("git", [verb, _, .., folder]) if verb.text == "clone" => {
+                self.note_made(folder.text, false)
+            }
+            ("git", _) => self.git_settings(invocation, args),
+            ("docker" | "podman", _) => self.entry_point(invocation, args, input),
+            ("tar", _) if extracts(invocation) => self.touch(".", Touch::Write),
+            ("mkdir", folders) => folders.iter().try_for_each(|it| self.note_made(it.text, false)),
+            _ => Ok(()),
+        }
     }
 
     fn follow(&mut self, name: &str, invocation: &Invocation, input: &Value) -> Judged<'g, Value> {
@@ -145,7 +185,7 @@ impl<'g> Walk<'g> {
     }
 
     fn shell(&mut self, invocation: &Invocation, input: &Value) -> Judged<'g, Value> {
-        let has = |flag: &str| invocation.has(&[flag.into()]);
+        let has = |flag: &str| invocation.has(&[flag]);
         for script in invocation.values(|program| &program.inline) {
             self.script(script, input)?;
         }
@@ -183,6 +223,13 @@ impl<'g> Walk<'g> {
         let given = !texts.is_empty() || !files.is_empty();
         let sentence = operands.join(" ");
         match (invocation.program.operands, language) {
+            // `redis-cli get flushall` is one command, and it takes one from each line.
+            (Operands::Text, Language::Sql) => {
+                let doubtful = invocation.operands.iter().take_while(|operand| operand.doubtful);
+                texts.extend(operands.iter().take(doubtful.count() + 1));
+                self.spend(input.size())?;
+                self.run(language, &input.map(|text| text.replace('\n', ";")), input)?;
+            }
             (_, Language::Sql) => texts.extend(operands.iter().chain([&sentence.as_str()])),
             (_, Language::Patch) => texts.extend(&operands),
             (Operands::Pattern, _) if !given => texts.extend(operands.first()),
@@ -204,7 +251,10 @@ impl<'g> Walk<'g> {
                 .try_for_each(|text| walk.run(language, &(*text).into(), input).map(drop))?;
             files.iter().try_for_each(|file| walk.run_file(language, file, input).map(drop))
         })?;
-        Ok(Value::unknown())
+        // One client may print statements for the next.
+        let printed = texts.iter().filter(|_| language == Language::Sql && self.captured);
+        let printed = printed.map(|text| sql::strings(text)).filter(|text| !text.is_empty());
+        Ok([UNKNOWN.into()].into_iter().chain(printed).collect())
     }
 
     /// Files on disk are not opened. One that this same command has written is judged.
@@ -245,6 +295,9 @@ impl<'g> Walk<'g> {
     }
 
     fn filter(&mut self, invocation: &Invocation, input: &Value) -> Judged<'g, Value> {
+        if !self.captured && invocation.program.operands != Operands::Write {
+            return Ok(Value::default());
+        }
         self.spend(input.size())?;
         let passed = input.map(|text| text.replace(UNREAD, &UNKNOWN.to_string()));
         let mut files = invocation.own_operands();
@@ -267,11 +320,14 @@ impl<'g> Walk<'g> {
         Ok(output)
     }
 
-    /// `git -c alias.p='push -f' p`, and `git config alias.p 'push -f'`.
-    fn git_aliases(&mut self, invocation: &Invocation, args: &[String]) -> Judged<'g> {
+    /// `git -c alias.p='push -f' p`, `git config alias.p 'push -f'` and `git -c core.pager=…`.
+    fn git_settings(&mut self, invocation: &Invocation, args: &[String]) -> Judged<'g> {
         let settings = invocation.flags.iter().filter_map(|(flag, _)| flag.value?.split_once('='));
         let operands = invocation.operands.windows(2).map(|pair| (pair[0].text, pair[1].text));
         for (key, text) in settings.chain(operands) {
+            if ["core.pager", "core.editor", "core.sshCommand", "diff.external"].contains(&key) {
+                self.guess(|walk| walk.script(text, &Value::default()))?;
+            }
             let Some(alias) = key.strip_prefix("alias.") else { continue };
             self.spend(args.len())?;
             let used =
@@ -320,7 +376,7 @@ impl<'g> Walk<'g> {
         let slot =
             named.and_then(|(flag, _)| flag.value).filter(|slot| !slot.is_empty()).unwrap_or("{}");
         let slotted = command.iter().any(|arg| arg.contains(slot));
-        let whole_lines = slotted || invocation.has(&["-0".into(), "--null".into(), "-d".into()]);
+        let whole_lines = slotted || invocation.has(&["-0", "--null", "-d"]);
         // GNU parallel takes its command as one word too.
         let shell = ["sh".into(), "-c".into(), format!("{} \"$@\"", command.concat()), "sh".into()];
         let command = if matches!(command, [one] if one.contains(' ')) { &shell } else { command };
@@ -359,6 +415,6 @@ impl<'g> Walk<'g> {
 /// `tar` takes its first options without a dash too.
 fn extracts(tar: &Invocation) -> bool {
     let is_letters = |word: &str| word.contains('x') && word.chars().all(char::is_alphabetic);
-    tar.has(&["-x".into(), "--extract".into()])
+    tar.has(&["-x", "--extract"])
         || tar.operands.first().is_some_and(|first| is_letters(first.text))
 }

@@ -6,6 +6,7 @@
 
 mod builtins;
 mod code;
+mod delete;
 mod expand;
 mod fields;
 mod files;
@@ -17,14 +18,16 @@ mod path;
 mod program;
 mod rule;
 mod scope;
+mod site;
 mod sql;
 mod syntax;
 mod value;
 mod walk;
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
+
+use foldhash::HashMap;
 
 pub use self::code::Effect;
 pub use self::fields::alternatives;
@@ -32,6 +35,7 @@ pub use self::glob::Glob;
 pub use self::path::PathPattern;
 pub use self::program::{Language, Operands, Program};
 pub use self::rule::{CommandPattern, Rule};
+pub use self::site::Homes;
 use self::value::{Value, is_mark};
 use self::walk::Walk;
 
@@ -48,14 +52,6 @@ pub struct Guard {
 
 /// Made when first used.
 pub type SharedGuard = Arc<LazyLock<Guard, Box<dyn FnOnce() -> Guard + Send>>>;
-
-/// The folders that are the same for every call.
-#[derive(Default)]
-pub struct Homes {
-    pub user: Option<PathBuf>,
-    /// paveo's home, then the folder of its policy.
-    pub paveo: Vec<PathBuf>,
-}
 
 /// Where a call is made.
 #[derive(Clone, Copy)]
@@ -96,25 +92,30 @@ const TOO_COMPLEX: Objection = Objection {
     why: "nests or expands too far to be checked; split it into simpler commands",
 };
 
+/// Whether `text` holds what no shell passes on, or what the guard uses for its own marks.
+fn is_forged(text: &str) -> bool {
+    text.contains('\0') || !text.is_ascii() && text.contains(is_mark)
+}
+
 impl Guard {
     pub fn shell(&self, command: &str, place: &Place) -> Judged<'_> {
-        if command.contains(|c| c == '\0' || is_mark(c)) {
+        if is_forged(command) {
             return Err(UNPARSABLE);
         }
         let mut walk = Walk::new(self, place, command.len());
         walk.script(command, &Value::default())?;
-        walk.uncalled_functions()
+        walk.finish()
     }
 
     /// A command that is started without a shell.
     pub fn argv(&self, words: &[&str], place: &Place) -> Judged<'_> {
-        if words.iter().any(|word| word.contains(|c| c == '\0' || is_mark(c))) {
+        if words.iter().any(|word| is_forged(word)) {
             return Err(UNPARSABLE);
         }
         let mut walk = Walk::new(self, place, words.iter().map(|word| word.len() + 1).sum());
         let words: Vec<_> = words.iter().map(|word| word.to_string()).collect();
         walk.launch(&words, &Value::default())?;
-        walk.uncalled_functions()
+        walk.finish()
     }
 
     pub fn paths(&self, paths: &[&str], access: Access, place: &Place) -> Judged<'_> {

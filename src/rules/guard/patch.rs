@@ -4,7 +4,7 @@ use super::files::Touch;
 use super::walk::Walk;
 use super::{Access, Judged};
 
-impl<'g> Walk<'g> {
+impl<'g> Walk<'g, '_> {
     pub fn patch(&mut self, text: &str) -> Judged<'g> {
         // In Codex's format, `--- x` is the removal of a line that reads `-- x`.
         let unified = !text.contains("*** Begin Patch");

@@ -1,93 +1,24 @@
 //! Real paths, and the patterns that protect them.
 
-use std::cell::OnceCell;
+use std::borrow::Cow;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use wildmatch::WildMatch;
 
-use super::Place;
 use super::glob::Glob;
+use super::site::{Root, Site};
 use super::value::{ONE, STAR, UNKNOWN, is_known, is_mark};
 
 /// Stands for what `mktemp` makes.
 pub const FRESH: &str = "/tmp/tmp.XXXXXXXXXX";
-/// Stand for a working directory and a home that were not given.
-const SOME_PROJECT: &str = "/nonexistent/project";
-const SOME_HOME: &str = "/nonexistent/home";
-const LARGEST_GITIGNORE_BYTES: u64 = 64 << 10;
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
 
-/// A [`Place`], with its folders resolved.
-pub struct Site {
-    pub start: String,
-    pub home: String,
-    /// The repository around the working directory, or else that directory.
-    pub project: String,
-    real_home: String,
-    paveo: Vec<String>,
-    ignored: OnceCell<Vec<PathPattern>>,
-}
-
-impl Site {
-    pub fn new(place: &Place) -> Self {
-        let resolve = |path: &Path| real("/", &path.to_string_lossy(), true);
-        let cwd = place.cwd.filter(|cwd| cwd.is_absolute()).map_or(SOME_PROJECT.into(), resolve);
-        let home = place.homes.user.as_deref().unwrap_or(SOME_HOME.as_ref());
-        let real_home = resolve(home);
-        let above =
-            Path::new(&cwd).ancestors().take(64).take_while(|up| *up != Path::new(&real_home));
-        let repository = above.into_iter().find(|up| up.join(".git").exists());
-        let mut site = Self {
-            project: repository.map_or(cwd.clone(), |root| root.to_string_lossy().into()),
-            start: cwd,
-            home: home.to_string_lossy().into(),
-            real_home,
-            ignored: OnceCell::new(),
-            paveo: place.homes.paveo.iter().map(|path| resolve(path)).collect(),
-        };
-        if let Some(workdir) = place.workdir {
-            site.start = real(&site.start, &site.expand_home(workdir), true);
-        }
-        site
-    }
-
-    /// What the `.gitignore` at the project's root names. Lines that take a name back are not read.
-    pub fn ignored(&self) -> &[PathPattern] {
-        self.ignored.get_or_init(|| {
-            let file = format!("{}/.gitignore", self.project);
-            let plain = fs::metadata(&file)
-                .is_ok_and(|found| found.is_file() && found.len() <= LARGEST_GITIGNORE_BYTES);
-            let bytes = plain.then(|| fs::read(file).ok()).flatten().unwrap_or_default();
-            let text = crate::text::decode(&bytes).unwrap_or_default();
-            let pattern = |line: &str| {
-                let line = line.trim_end_matches(['/', '*']);
-                let depth = if line.contains('/') { "" } else { "**/" };
-                (!line.is_empty())
-                    .then(|| PathPattern::new(&format!("$PROJECT/{depth}{line}/**")).ok())?
-            };
-            text.lines()
-                .map(str::trim_end)
-                .filter(|line| !line.starts_with(['#', '!']))
-                .filter_map(pattern)
-                .collect()
-        })
-    }
-
-    pub fn expand_home(&self, path: &str) -> String {
-        match path.strip_prefix('~') {
-            Some(rest) if rest.is_empty() || rest.starts_with('/') => {
-                format!("{}{rest}", self.home)
-            }
-            _ => path.into(),
-        }
-    }
-}
-
 fn start(base: &str, path: &str) -> String {
-    if path.starts_with(['/', UNKNOWN]) { String::new() } else { base.trim_end_matches('/').into() }
+    let base = if path.starts_with(['/', UNKNOWN]) { "" } else { base.trim_end_matches('/') };
+    String::with_capacity(base.len() + path.len() + 1) + base
 }
 
 fn step(path: &mut String, name: &str) {
@@ -114,7 +45,7 @@ pub fn lexical(base: &str, path: &str) -> String {
 /// The same, through symbolic links, for as much of it as exists. `base` is already real.
 pub fn real(base: &str, path: &str, follow_last: bool) -> String {
     let mut whole = start(base, path);
-    let mut ahead: Vec<String> = path.rsplit('/').map(String::from).collect();
+    let mut ahead: Vec<Cow<str>> = path.rsplit('/').map(Cow::from).collect();
     // Nothing below a missing folder is looked up.
     let (mut links, mut missing_from) = (0, usize::MAX);
     while let Some(name) = ahead.pop() {
@@ -131,7 +62,9 @@ pub fn real(base: &str, path: &str, follow_last: bool) -> String {
             Ok(target) => {
                 links += 1;
                 whole.truncate(if target.is_absolute() { 0 } else { parent });
-                ahead.extend(target.to_string_lossy().rsplit('/').map(String::from));
+                ahead.extend(
+                    target.to_string_lossy().rsplit('/').map(|name| name.to_owned().into()),
+                );
             }
             Err(error) if error.kind() == ErrorKind::InvalidInput => {}
             Err(_) => missing_from = whole.len(),
@@ -200,7 +133,8 @@ impl<'p> Subject<'p> {
 }
 
 pub fn shell_glob(name: &str) -> Option<WildMatch> {
-    name.contains([STAR, ONE]).then(|| WildMatch::new(&name.replace(STAR, "*").replace(ONE, "?")))
+    let wild = !name.is_ascii() && name.contains([STAR, ONE]);
+    wild.then(|| WildMatch::new(&name.replace(STAR, "*").replace(ONE, "?")))
 }
 
 /// How much of a pattern a path must reach.
@@ -240,36 +174,33 @@ impl PathPattern {
         Ok(Self { anchor, names, deep, needs })
     }
 
+    #[inline]
     pub(super) fn matches(&self, path: &Subject, reach: Reach, site: &Site) -> bool {
-        if reach != Reach::OrAbove && self.needs & !path.has != 0 {
-            return false;
-        }
-        let below = |root: &String| {
-            let root = root.split('/').filter(|name| !name.is_empty());
-            let mut depth = 0;
-            for name in root {
+        (reach == Reach::OrAbove || self.needs & !path.has == 0)
+            && self.matches_at_anchor(path, reach, site)
+    }
+
+    fn matches_at_anchor(&self, path: &Subject, reach: Reach, site: &Site) -> bool {
+        let homes = site.place.homes;
+        let below = |root: &Root| {
+            for (depth, name) in root.names.iter().enumerate() {
                 let Some(own) = path.names.get(depth) else { return reach == Reach::OrAbove };
                 let globbed = path.globs[depth].as_ref().filter(|_| reach != Reach::Surely);
-                let name = name.chars().flat_map(char::to_lowercase);
-                if !name.clone().eq(own.chars())
-                    && !globbed.is_some_and(|glob| covers(glob, own, &name.collect::<String>()))
-                {
+                if name != own && !globbed.is_some_and(|glob| covers(glob, own, name)) {
                     return false;
                 }
-                depth += 1;
             }
-            self.matches_from(path, depth, reach)
+            self.matches_from(path, root.names.len(), reach)
         };
         match self.anchor {
             Anchor::Anywhere | Anchor::Root => self.matches_from(path, 0, reach),
-            Anchor::Home => below(&site.real_home),
-            Anchor::Project => !site.project.is_empty() && below(&site.project),
+            Anchor::Home => below(&homes.user),
+            Anchor::Project => site.project().real.len() > 1 && below(site.project()),
             // A home that holds the project holds more than paveo's own files.
-            Anchor::Paveo if matches!(self.names[..], [None]) => site
-                .paveo
-                .iter()
-                .any(|home| below(home) && !Path::new(&site.project).starts_with(home)),
-            Anchor::Paveo => site.paveo.iter().any(below),
+            Anchor::Paveo if matches!(self.names[..], [None]) => homes.paveo.iter().any(|home| {
+                below(home) && !Path::new(&site.project().real).starts_with(&home.real)
+            }),
+            Anchor::Paveo => homes.paveo.iter().any(below),
         }
     }
 

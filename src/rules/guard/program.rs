@@ -1,6 +1,8 @@
 //! How a program takes its arguments, and one command line read that way.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+
+use foldhash::HashMap;
 
 /// Of a program with its subcommands.
 const LONGEST_NAME_BYTES: usize = 48;
@@ -35,6 +37,10 @@ pub struct Program {
     pub module: Vec<String>,
     /// These make it write the files that it reads.
     pub in_place: Vec<String>,
+    /// Without one of these, it only names the files that it is given, as `git log` does.
+    pub shows: Vec<String>,
+    /// These take a folder that it builds.
+    pub builds: Vec<String>,
     /// These make it delete whole folders.
     pub recursive: Vec<String>,
 }
@@ -72,7 +78,7 @@ pub enum Language {
 }
 
 pub struct Flag<'a> {
-    pub name: String,
+    pub name: Cow<'a, str>,
     pub value: Option<&'a str>,
 }
 
@@ -107,8 +113,8 @@ pub fn abbreviates(given: &str, option: &str) -> bool {
 
 impl Program {
     fn with_values(&self) -> impl Iterator<Item = &String> {
-        let Self { valued, text, output, inline, script, chdir, module, .. } = self;
-        [valued, text, output, inline, script, chdir, module].into_iter().flatten()
+        let Self { valued, text, output, inline, script, chdir, module, builds, .. } = self;
+        [valued, text, output, inline, script, chdir, module, builds].into_iter().flatten()
     }
 
     fn wraps(&self) -> bool {
@@ -186,22 +192,22 @@ impl<'a, 'g> Invocation<'a, 'g> {
         // `-destroy` is one option to some programs and seven to others, so it is kept as both.
         self.flags.push((Flag { name: name.into(), value: attached }, program));
         for (at, letter) in word.char_indices().skip(1) {
-            let name = format!("{}{letter}", &word[..1]);
+            let name = [&word[..1], letter.encode_utf8(&mut [0; 4])].concat();
             if program.takes_value(&name) {
                 let tail = Some(&word[at + letter.len_utf8()..]).filter(|tail| !tail.is_empty());
-                self.flags.push((Flag { name, value: tail.or_else(next) }, program));
+                self.flags.push((Flag { name: name.into(), value: tail.or_else(next) }, program));
                 return true;
             }
             if word.len() > 2 && letter.is_ascii_alphanumeric() {
-                self.flags.push((Flag { name, value: None }, program));
+                self.flags.push((Flag { name: name.into(), value: None }, program));
             }
         }
         attached.is_some()
     }
 
     /// Whether one of `options` is given, in any spelling, and not switched off again.
-    pub fn has(&self, options: &[String]) -> bool {
-        let given = |name: &str| options.iter().any(|option| abbreviates(name, option));
+    pub fn has(&self, options: &[impl AsRef<str>]) -> bool {
+        let given = |name: &str| options.iter().any(|option| abbreviates(name, option.as_ref()));
         let last =
             self.flags.iter().rev().find_map(|(flag, _)| match flag.name.strip_prefix("--no-") {
                 _ if given(&flag.name) => Some(!matches!(flag.value, Some("false" | "none"))),

@@ -35,6 +35,8 @@ pub struct CommandPattern {
     pub arguments: Vec<Glob>,
     /// Any of these flags makes the command harmless.
     pub unless: Vec<String>,
+    /// So does any of these operands.
+    pub unless_words: Vec<Glob>,
 }
 
 impl Rule {
@@ -42,7 +44,7 @@ impl Rule {
         Objection { id: &self.id, why: &self.why }
     }
 
-    pub(super) fn forbids_command(&self, names: [&str; 2], invocation: &Invocation) -> bool {
+    pub(super) fn forbids_command(&self, names: &[&str], invocation: &Invocation) -> bool {
         self.commands.iter().any(|pattern| pattern.matches(names, invocation))
     }
 
@@ -53,7 +55,7 @@ impl Rule {
 }
 
 impl CommandPattern {
-    fn matches(&self, names: [&str; 2], invocation: &Invocation) -> bool {
+    fn matches(&self, names: &[&str], invocation: &Invocation) -> bool {
         if !self.programs.iter().any(|glob| names.iter().any(|name| glob.matches(name))) {
             return false;
         }
@@ -78,6 +80,7 @@ impl CommandPattern {
         reached
             && (self.flags.is_empty() || invocation.has(&self.flags))
             && !invocation.has(&self.unless)
+            && !self.unless_words.iter().any(|word| operands.iter().any(|it| word.matches(it.text)))
     }
 
     /// The operands after `words`, if they start with those.

@@ -1,10 +1,11 @@
 //! Variables, with changes that can be taken back.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
+use super::site::Site;
 use super::value::Value;
 
-pub type Changes = HashMap<String, Value>;
+pub type Changes = Vec<(String, Value)>;
 
 #[derive(Default)]
 pub struct Scope {
@@ -40,25 +41,31 @@ impl Scope {
 
     /// Takes back what has changed since `checkpoint`, and returns it.
     pub fn undo(&mut self, checkpoint: usize) -> Changes {
-        let mut changes = Changes::new();
-        for (name, old) in self.journal.split_off(checkpoint).into_iter().rev() {
-            if let Some(latest) = self.put(&name, old) {
-                changes.entry(name).or_insert(latest);
-            }
+        if checkpoint == self.journal.len() {
+            return Changes::new();
         }
-        changes
+        let mut changes = HashMap::default();
+        for (name, old) in self.journal.split_off(checkpoint).into_iter().rev() {
+            let latest = self.put(&name, old);
+            changes.entry(name).or_insert(latest);
+        }
+        changes.into_iter().filter_map(|(name, latest)| Some((name, latest?))).collect()
     }
 
     /// Gives each variable every value that it has after one of `arms`. Returns the bytes copied.
-    pub fn merge(&mut self, arms: Vec<Changes>) -> usize {
+    pub fn merge(&mut self, arms: Vec<Changes>, site: &Site) -> usize {
+        if arms.iter().all(Vec::is_empty) {
+            return 0;
+        }
         let (count, mut copied) = (arms.len(), 0);
-        let mut gathered: HashMap<String, Vec<Value>> = HashMap::new();
+        let mut gathered: HashMap<String, Vec<Value>> = HashMap::default();
         for (name, value) in arms.into_iter().flatten() {
             gathered.entry(name).or_default().push(value);
         }
         for (name, mut values) in gathered {
             if values.len() < count {
-                values.push(self.get(&name).cloned().unwrap_or_default());
+                let before = self.get(&name).cloned().or_else(|| site.variable(&name));
+                values.push(before.unwrap_or_default());
             }
             let merged = Value::any_of(values);
             copied += merged.size();

@@ -31,12 +31,15 @@ pub fn is_mark(c: char) -> bool {
 }
 
 pub fn is_known(text: &str) -> bool {
-    !text.contains([UNKNOWN, UNREAD])
+    text.is_ascii() || !text.contains([UNKNOWN, UNREAD])
 }
 
 /// Each text that something may turn out to be: one, unless a branch decides. Never none.
 #[derive(Clone)]
-pub struct Value(Vec<String>);
+pub enum Value {
+    One(String),
+    Several(Vec<String>),
+}
 
 impl Default for Value {
     fn default() -> Self {
@@ -46,13 +49,16 @@ impl Default for Value {
 
 impl<T: Into<String>> From<T> for Value {
     fn from(text: T) -> Self {
-        Self(vec![text.into()])
+        Self::One(text.into())
     }
 }
 
 impl FromIterator<String> for Value {
     fn from_iter<I: IntoIterator<Item = String>>(texts: I) -> Self {
-        let mut readings = Vec::new();
+        let mut texts = texts.into_iter();
+        let first = texts.next().unwrap_or_default();
+        let Some(second) = texts.find(|text| *text != first) else { return Self::One(first) };
+        let mut readings = vec![first, second];
         for text in texts {
             if readings.len() == MOST_READINGS {
                 readings[MOST_READINGS - 1] = UNKNOWN.into();
@@ -60,7 +66,7 @@ impl FromIterator<String> for Value {
                 readings.push(text);
             }
         }
-        if readings.is_empty() { Self::default() } else { Self(readings) }
+        Self::Several(readings)
     }
 }
 
@@ -70,28 +76,41 @@ impl Value {
     }
 
     pub fn any_of(values: impl IntoIterator<Item = Self>) -> Self {
-        values.into_iter().flat_map(|value| value.0).collect()
+        let texts = |value| match value {
+            Self::One(text) => Some(text).into_iter().chain(Vec::new()),
+            Self::Several(texts) => None.into_iter().chain(texts),
+        };
+        values.into_iter().flat_map(texts).collect()
     }
 
     pub fn readings(&self) -> &[String] {
-        &self.0
+        match self {
+            Self::One(text) => std::slice::from_ref(text),
+            Self::Several(texts) => texts,
+        }
     }
 
     pub fn size(&self) -> usize {
-        self.0.iter().map(|text| text.len() + 1).sum()
+        self.readings().iter().map(|text| text.len() + 1).sum()
     }
 
     pub fn map(&self, change: impl Fn(&str) -> String) -> Self {
-        self.0.iter().map(|text| change(text)).collect()
+        self.readings().iter().map(|text| change(text)).collect()
     }
 
     /// Returns the bytes copied.
     pub fn append(&mut self, tail: &Self) -> usize {
-        if let [tail] = &tail.0[..] {
-            self.0.iter_mut().for_each(|text| text.push_str(tail));
-            return self.0.len() * tail.len();
+        if let Self::One(tail) = tail {
+            match self {
+                Self::One(text) => text.push_str(tail),
+                Self::Several(texts) => texts.iter_mut().for_each(|text| text.push_str(tail)),
+            }
+            return self.readings().len() * tail.len();
         }
-        let pairs = self.0.iter().flat_map(|head| tail.0.iter().map(move |tail| (head, tail)));
+        let pairs = self
+            .readings()
+            .iter()
+            .flat_map(|head| tail.readings().iter().map(move |tail| (head, tail)));
         *self = pairs.take(MOST_READINGS + 1).map(|(head, tail)| head.clone() + tail).collect();
         self.size()
     }

@@ -3,12 +3,15 @@
 //! Each step takes its standard input and returns its standard output, as far as they are known,
 //! so that text is judged where something runs it and nowhere else.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
+
+use super::delete::Folders;
 use super::files::Touch;
-use super::path::Site;
 use super::scope::{Changes, Scope};
+use super::site::Site;
 use super::syntax::{self, Node, Redirect, Word};
 use super::value::{ITEM, UNKNOWN, UNREAD, Value};
 use super::{Guard, Judged, Objection, Place, TOO_COMPLEX, UNPARSABLE};
@@ -19,22 +22,21 @@ const DEEPEST_WALK: usize = 96;
 const WORK_PER_BYTE: usize = 48;
 const LEAST_WORK: usize = 4 << 20;
 
-pub struct Walk<'g> {
+pub struct Walk<'g, 'p> {
     pub guard: &'g Guard,
-    pub site: Site,
+    pub site: Site<'p>,
     pub scope: Scope,
     pub aliases: HashMap<String, String>,
     /// What the command itself has written, by path, in case it goes on to run it.
     pub written: HashMap<String, Value>,
     /// The paths that have been judged already, each with its working directory.
     pub cleared: HashSet<(String, String, Touch)>,
-    /// Where it has put, or linked, a folder that may not be deleted. Each ends in a slash.
-    pub moved: BTreeSet<String>,
+    pub folders: Folders<'g>,
     functions: BTreeMap<String, Function>,
     work_left: usize,
     depth: usize,
     /// Something reads the output.
-    captured: bool,
+    pub captured: bool,
     /// The text may not be a command at all, so only a rule can object to it.
     guessing: bool,
 }
@@ -46,24 +48,16 @@ struct Function {
     active: usize,
 }
 
-impl<'g> Walk<'g> {
-    pub fn new(guard: &'g Guard, place: &Place, size: usize) -> Self {
-        let site = Site::new(place);
-        let mut scope = Scope::default();
-        scope.set("PWD", site.start.as_str().into());
-        scope.set("HOME", site.home.as_str().into());
-        scope.set("IFS", " \t\n".into());
-        if let Some(home) = place.homes.paveo.first() {
-            scope.set("PAVEO_HOME", home.to_string_lossy().into());
-        }
+impl<'g, 'p> Walk<'g, 'p> {
+    pub fn new(guard: &'g Guard, place: &Place<'p>, size: usize) -> Self {
         Self {
             guard,
-            site,
-            scope,
-            aliases: HashMap::new(),
-            written: HashMap::new(),
-            cleared: HashSet::new(),
-            moved: BTreeSet::new(),
+            site: Site::new(*place),
+            scope: Scope::default(),
+            aliases: HashMap::default(),
+            written: HashMap::default(),
+            cleared: HashSet::default(),
+            folders: Folders::default(),
             functions: BTreeMap::new(),
             work_left: LEAST_WORK + WORK_PER_BYTE * size,
             depth: 0,
@@ -119,14 +113,14 @@ impl<'g> Walk<'g> {
     ) -> Judged<'g, Value> {
         let arms = arms.into_iter().map(|arm| self.aside(|walk| step(walk, arm)));
         let (outputs, changes): (Vec<_>, Vec<_>) = arms.collect::<Judged<_>>()?;
-        let copied = self.scope.merge(changes);
+        let copied = self.scope.merge(changes, &self.site);
         self.spend(copied)?;
         Ok(Value::any_of(outputs))
     }
 
     fn maybe(&mut self, nodes: &[Node], input: &Value) -> Judged<'g, Value> {
         let (output, changes) = self.aside(|walk| walk.sequence(nodes, input))?;
-        let copied = self.scope.merge(vec![changes, Changes::new()]);
+        let copied = self.scope.merge(vec![changes, Changes::new()], &self.site);
         self.spend(copied).map(|()| output)
     }
 
@@ -289,10 +283,12 @@ impl<'g> Walk<'g> {
         self.scope.set("@", args.join(&ITEM.to_string()).into());
     }
 
-    /// An agent's shell may outlive the command, and a later one may call what this one defines.
-    pub fn uncalled_functions(&mut self) -> Judged<'g> {
+    /// Judges what had to wait for the end of the command.
+    pub fn finish(&mut self) -> Judged<'g> {
+        // An agent's shell may outlive the command, and a later one may call what this one defines.
         let names: Vec<_> = self.functions.keys().cloned().collect();
-        names.iter().try_for_each(|name| self.judge_if_uncalled(name))
+        names.iter().try_for_each(|name| self.judge_if_uncalled(name))?;
+        self.folders.settle()
     }
 
     fn judge_if_uncalled(&mut self, name: &str) -> Judged<'g> {

@@ -108,9 +108,10 @@ impl Parser<'_> {
             return Ok(Some(Node::Subshell(self.list_until(")")?.into())));
         }
         let openers = ["{", "if", "while", "until", "for", "select", "case", "[[", "function"];
-        let Some(opener) = openers.into_iter().find(|opener| self.eat_keyword(opener)) else {
+        let Some(opener) = openers.into_iter().find(|opener| self.at_keyword(opener)) else {
             return Ok(None);
         };
+        self.eat(opener);
         match opener {
             "{" => self.list_until("}"),
             "if" => self.conditional(),

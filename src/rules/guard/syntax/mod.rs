@@ -141,10 +141,20 @@ impl<'t> Parser<'t> {
             .collect()
     }
 
-    /// What would be left after `token`.
+    /// The bytes up to the next one that may mean something, taken all at once.
+    fn take_plain(&mut self, special: impl Fn(u8) -> bool) -> &'t str {
+        let end = self.rest.bytes().position(special).unwrap_or(self.rest.len());
+        let (plain, rest) = self.rest.split_at(end);
+        self.rest = rest;
+        plain
+    }
+
+    /// What would be left after `token`, which is ASCII.
     fn after(&mut self, token: &str) -> Option<&'t str> {
-        self.peek();
-        token.chars().try_fold(self.rest, |rest, c| rest.strip_prefix(c).map(past_continuations))
+        self.rest = past_continuations(self.rest);
+        token.bytes().try_fold(self.rest, |rest, byte| {
+            (rest.as_bytes().first() == Some(&byte)).then(|| past_continuations(&rest[1..]))
+        })
     }
 
     fn eat(&mut self, token: &str) -> bool {

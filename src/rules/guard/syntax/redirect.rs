@@ -20,6 +20,9 @@ impl Parser<'_> {
     pub(super) fn redirects(&mut self, found: &mut Vec<Redirect>) -> Parsed<()> {
         loop {
             self.skip_blanks();
+            if !matches!(self.peek(), Some('0'..='9' | '{' | '<' | '>' | '&')) {
+                return Ok(());
+            }
             let start = self.rest;
             let named = self.eat("{");
             let descriptor = self.take_while(|c| c.is_ascii_digit() || named && is_name_char(c));

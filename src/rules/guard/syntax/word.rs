@@ -6,11 +6,19 @@ use crate::rules::guard::value::{UNKNOWN, is_mark};
 const OPERATORS: &[&str] = &[":-", ":=", ":+", ":?", "-", "=", "+", "?", "##", "#", "%%", "%"];
 
 fn push(word: &mut Word, c: char, quoted: bool) {
+    push_text(word, c.encode_utf8(&mut [0; 4]), quoted);
+}
+
+fn push_text(word: &mut Word, more: &str, quoted: bool) {
     match (word.last_mut(), quoted) {
-        (Some(Part::Bare(text)), false) | (Some(Part::Quoted(text)), true) => text.push(c),
-        (_, false) => word.push(Part::Bare(c.into())),
-        (_, true) => word.push(Part::Quoted(c.into())),
+        (Some(Part::Bare(text)), false) | (Some(Part::Quoted(text)), true) => text.push_str(more),
+        (_, false) => word.push(Part::Bare(more.into())),
+        (_, true) => word.push(Part::Quoted(more.into())),
     }
+}
+
+fn is_special(byte: u8) -> bool {
+    matches!(byte, 0..=b' ' | b'"' | b'$' | b'&'..=b')' | b';' | b'<' | b'>' | b'\\' | b'`' | b'|')
 }
 
 impl Parser<'_> {
@@ -22,6 +30,11 @@ impl Parser<'_> {
         self.skip_blanks();
         let mut word = Word::new();
         while let Some(next) = self.peek() {
+            let plain = self.take_plain(is_special);
+            if !plain.is_empty() {
+                push_text(&mut word, plain, false);
+                continue;
+            }
             let last = match word.last() {
                 Some(Part::Bare(text)) => text.chars().next_back(),
                 _ => None,
@@ -69,6 +82,10 @@ impl Parser<'_> {
     pub(super) fn interpolated(&mut self, end: Option<char>) -> Parsed<Word> {
         let mut word = vec![Part::Quoted(String::new())];
         loop {
+            let plain = self.take_plain(|byte| matches!(byte, b'"' | b'$' | b'\\' | b'`'));
+            if !plain.is_empty() {
+                push_text(&mut word, plain, true);
+            }
             match self.next() {
                 next if next == end => return Ok(word),
                 None => return Err(Malformed),
