@@ -105,20 +105,24 @@ complete -c paveo -n "__fish_paveo_using_subcommand mcp" -s h -l help -d 'Print 
 complete -c paveo -n "__fish_paveo_using_subcommand guard" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand guard" -l agent -d 'The policy\'s agent to ask as [default: AGENT]' -r
 complete -c paveo -n "__fish_paveo_using_subcommand guard" -s h -l help -d 'Print help'
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -l kind -d 'Which way the text is going' -r -f -a "ingress\t'A request on its way to an agent'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l kind -d 'Which way the text is going' -r -f -a "ingress\t'A request on its way to an agent'
 response\t'A tool\'s result on its way back to one'
 outbound\t'What an agent sends out'"
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -l principal -d 'The user or customer that it is made for' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -l session -d 'The conversation or job that it is part of' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -l run -d 'The run whose budget it counts against; `paveo run` sets this' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -l request-id -d 'Your own id for the request, to find its records by' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -l print -d 'Print only this field of the reply, without quotes; nothing on a refusal' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -f -a "mask" -d 'Print a text with its identifiers and keys replaced by placeholders'
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -f -a "train" -d 'Make weights for the local evaluator from labelled texts'
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l principal -d 'The user or customer that it is made for' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l session -d 'The conversation or job that it is part of' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l run -d 'The run whose budget it counts against; `paveo run` sets this' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l request-id -d 'Your own id for the request, to find its records by' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l print -d 'Print only this field of the reply, without quotes; nothing on a refusal' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "mask" -d 'Print a text with its identifiers and keys replaced by placeholders'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "train" -d 'Make weights for the local evaluator from labelled texts'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "pull" -d 'Install the sentence encoder, which answers choice questions of your own'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "eval" -d 'Measure evaluators\' accuracy on labelled texts'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "bench" -d 'Compare the gate\'s latency and cost with zero-shot frontier models\''
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "dashboard" -d 'Render the JSON results of eval or bench as HTML again'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from mask" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from mask" -l json -d 'Print JSON'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from mask" -s h -l help -d 'Print help'
@@ -131,8 +135,52 @@ complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcom
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from train" -l from-scratch -d 'Learn from these rows alone, which takes thousands of every label'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from train" -l json -d 'Print JSON'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from train" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from pull" -l from -d 'Copy vocab.txt and model_quantized.onnx from this folder instead' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from pull" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from pull" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from pull" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l examples -d 'JSON Lines to learn the labels from: `label`, with a `text` or a `description`' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l predictions -d 'Write a JSON line for each input here, in order, with `predicted`' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l kind -d 'Measure whether the gate objects to texts going this way' -r -f -a "ingress\t'A request on its way to an agent'
+response\t'A tool\'s result on its way back to one'
+outbound\t'What an agent sends out'"
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l question -d 'Measure one of the policy\'s questions: intent, risk, sensitive, injection, exfiltration or your own' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l per-label -d 'Take a random sample of at most this many rows of each label' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l seed -d 'The same file and seed give the same sample' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l concurrency -d 'How many calls a paid arm makes at a time' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l evaluator -d 'An arm: local, heuristic, jev, jev-mock, cascade, openai:MODEL or anthropic:MODEL. Repeat it to compare' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l results -d 'Write the JSON and the dashboard here [default: results/ in the home]' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l principal -d 'The user or customer that it is made for' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l session -d 'The conversation or job that it is part of' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l run -d 'The run whose budget it counts against; `paveo run` sets this' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l estimate -d 'Print what a paid run would cost, and make no call'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -s y -l yes -d 'Start a paid run without asking'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from eval" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -l iterations -d 'How many times each arm answers the twelve requests' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -l evaluator -d 'An arm: local, heuristic, jev, jev-mock, cascade, openai:MODEL or anthropic:MODEL. Repeat it to compare' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -l results -d 'Write the JSON and the dashboard here [default: results/ in the home]' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -l principal -d 'The user or customer that it is made for' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -l session -d 'The conversation or job that it is part of' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -l run -d 'The run whose budget it counts against; `paveo run` sets this' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -l estimate -d 'Print what a paid run would cost, and make no call'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -s y -l yes -d 'Start a paid run without asking'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from bench" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from dashboard" -s o -l output -d 'Write the page here [default: FILE, ending in .html]' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from dashboard" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from dashboard" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from dashboard" -s h -l help -d 'Print help'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "mask" -d 'Print a text with its identifiers and keys replaced by placeholders'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "train" -d 'Make weights for the local evaluator from labelled texts'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "pull" -d 'Install the sentence encoder, which answers choice questions of your own'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "eval" -d 'Measure evaluators\' accuracy on labelled texts'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "bench" -d 'Compare the gate\'s latency and cost with zero-shot frontier models\''
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "dashboard" -d 'Render the JSON results of eval or bench as HTML again'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand price; and not __fish_seen_subcommand_from update" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::output::{self, Format};
 use crate::client;
 use crate::engine;
+use crate::gate::encoder;
 use crate::home::Home;
 use crate::policy::{self, Finding, Linted, Severity, starters};
 use crate::prices::Table;
@@ -52,7 +53,8 @@ pub fn run(home: &Home, Command::Lint { file, format }: Command) -> Result<ExitC
             read.with_context(|| format!("{} cannot be read", path.display()))?,
         ),
     };
-    let Linted { policy, findings } = policy::lint(&bytes, &table);
+    let Linted { policy, findings } =
+        policy::lint(&bytes, &table, encoder::files::are_in(home.folder()));
     let policy_hash = policy.map(|policy| policy.hash);
     let running = client::status_if_running(home).ok().flatten();
     let in_force = running.map(|status| policy_hash.is_some() && status.policy_hash == policy_hash);

@@ -12,6 +12,7 @@ use super::enact::{Reckon, enact};
 use super::record::InForce;
 use super::snapshot::Snapshot;
 use crate::audit::replace_file;
+use crate::gate::encoder;
 use crate::home::Home;
 use crate::policy::{self, Policy, starters};
 use crate::prices::Table;
@@ -100,9 +101,10 @@ impl Chosen {
     fn new(home: &Home, content: &Content, last: Option<&InForce>, table: &Arc<Table>) -> Self {
         let (path, had_file) = (home.policy(), last.is_some_and(|last| !last.built_in));
         let built_in = content == &Err(ErrorKind::NotFound) && !had_file && !path.is_symlink();
+        let has_encoder = encoder::files::are_in(home.folder());
         let fault =
             match if built_in { Ok(starters::BUILT_IN.as_bytes()) } else { content.as_deref() } {
-                Ok(bytes) => match policy::load(bytes, table) {
+                Ok(bytes) => match policy::load_given(bytes, table, has_encoder) {
                     Ok(policy) => {
                         return Self { policy: Some(policy), built_in, trouble: None };
                     }

@@ -5,6 +5,7 @@
 
 mod decide;
 pub mod detect;
+pub mod encoder;
 pub mod evaluator;
 pub mod handlers;
 pub mod model;
@@ -139,14 +140,17 @@ impl Gate {
         findings
     }
 
-    fn evaluate(&self, subject: &Subject, home: &Path, findings: &mut Findings) {
-        let topics: &[_] = match findings.evidence.kind {
+    pub fn questions_for(&self, kind: Kind) -> Vec<&Question> {
+        let topics: &[_] = match kind {
             Kind::Ingress => &[Topic::Intent, Topic::Risk, Topic::Sensitive, Topic::Custom],
             Kind::Response => &[Topic::Injection],
             Kind::Outbound => &[Topic::Sensitive, Topic::Exfiltration],
         };
-        let questions: Vec<_> =
-            self.questions.iter().filter(|q| topics.contains(&q.topic)).collect();
+        self.questions.iter().filter(|question| topics.contains(&question.topic)).collect()
+    }
+
+    fn evaluate(&self, subject: &Subject, home: &Path, findings: &mut Findings) {
+        let questions = self.questions_for(findings.evidence.kind);
         let evaluated = self.built(home).and_then(|evaluator| {
             let start = Instant::now();
             let evaluated = evaluator.evaluate(subject, &questions);

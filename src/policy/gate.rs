@@ -28,7 +28,7 @@ pub struct Gating {
     pub downstream: Option<Downstream>,
 }
 
-pub fn read(top: &Fields) -> Gating {
+pub fn read(top: &Fields, has_encoder: bool) -> Gating {
     let Some(fields) =
         top.fields("gate", &["evaluator", "questions", "privacy", "downstream", "egress"])
     else {
@@ -43,7 +43,7 @@ pub fn read(top: &Fields) -> Gating {
         set(&mut gate.rules.fails_open, &fields, "fail_mode", |at| at.choice(&modes));
     }
     if let Some(fields) = fields.fields("questions", &["intent", "risk", "sensitive", "custom"]) {
-        questions(&fields, &mut gate);
+        questions(&fields, &mut gate, has_encoder);
     }
     let keys = [
         "mask_before_evaluate",
@@ -103,7 +103,7 @@ fn evaluator(fields: &Fields, settings: &mut Settings) {
     }
 }
 
-fn questions(fields: &Fields, gate: &mut Gate) {
+fn questions(fields: &Fields, gate: &mut Gate, has_encoder: bool) {
     if let Some(intent) = fields.fields("intent", &["instructions", "criteria", "min_confidence"]) {
         reword(&intent, Topic::Intent, gate);
         set(&mut gate.rules.min_confidence, &intent, "min_confidence", probability);
@@ -123,14 +123,15 @@ fn questions(fields: &Fields, gate: &mut Gate) {
     {
         if gate.questions.iter().any(|question| question.name == key) {
             label.error(format_args!("has `{key}`, which is a built-in question's name"));
-        } else if gate.evaluator.asks_local() {
-            value.error("is a question that the local model cannot answer; use `provider: jev`");
+        } else if gate.evaluator.asks_local() && !has_encoder {
+            value
+                .error("needs the sentence encoder; run `paveo gate pull`, or use `provider: jev`");
         }
-        gate.questions.extend(custom(key, &value));
+        gate.questions.extend(custom(key, &value, gate.evaluator.asks_local()));
     }
 }
 
-fn custom(name: &str, at: &At) -> Option<Question> {
+fn custom(name: &str, at: &At, is_local: bool) -> Option<Question> {
     let fields = at.fields(&["instructions", "criteria"])?;
     let mut question = Question { name: name.into(), ..Question::built_in(Topic::Custom) };
     set(&mut question.instructions, &fields, "instructions", |at| at.text().map(String::from));
@@ -138,6 +139,10 @@ fn custom(name: &str, at: &At) -> Option<Question> {
     let labels = labels(&criteria.entries()?);
     if !(2..=MOST_LABELS).contains(&labels.len()) {
         return criteria.refuse(format_args!("must have from 2 to {MOST_LABELS} labels"));
+    }
+    // The encoder does not read the instructions, so a bare `yes` would leave it guessing.
+    for (label, _) in labels.iter().filter(|(_, it)| is_local && **it == Criterion::default()) {
+        criteria.error(format_args!("has `{label}`, which needs a description or examples"));
     }
     Some(Question { form: Form::Choice(labels), ..question })
 }

@@ -77,18 +77,28 @@ pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The policy, or its first error.
+/// The policy, or its first error, whatever a home has installed.
 pub fn load(bytes: &[u8], table: &Arc<Table>) -> Result<Policy, Finding> {
+    load_given(bytes, table, true)
+}
+
+/// Without the sentence encoder, a custom question for the local evaluator is an error.
+pub fn load_given(bytes: &[u8], table: &Arc<Table>, has_encoder: bool) -> Result<Policy, Finding> {
     let Linted { policy, mut findings } =
-        examine(bytes, table, |policy| usize::from(policy.is_none()));
+        examine(bytes, table, has_encoder, |policy| usize::from(policy.is_none()));
     policy.ok_or_else(|| findings.swap_remove(0))
 }
 
-pub fn lint(bytes: &[u8], table: &Arc<Table>) -> Linted {
-    examine(bytes, table, |_| MOST_FINDINGS)
+pub fn lint(bytes: &[u8], table: &Arc<Table>, has_encoder: bool) -> Linted {
+    examine(bytes, table, has_encoder, |_| MOST_FINDINGS)
 }
 
-fn examine(bytes: &[u8], table: &Arc<Table>, wanted: fn(Option<&Policy>) -> usize) -> Linted {
+fn examine(
+    bytes: &[u8],
+    table: &Arc<Table>,
+    has_encoder: bool,
+    wanted: fn(Option<&Policy>) -> usize,
+) -> Linted {
     let document = match parse(bytes) {
         Ok(document) => document,
         Err((position, message)) => {
@@ -99,7 +109,7 @@ fn examine(bytes: &[u8], table: &Arc<Table>, wanted: fn(Option<&Policy>) -> usiz
         }
     };
     let notes = Notes::default();
-    let policy = read::policy(&At::root(&document.root, &notes), table);
+    let policy = read::policy(&At::root(&document.root, &notes), table, has_encoder);
     let mut notes = notes.into_inner();
     notes.sort();
     notes.dedup();

@@ -29,7 +29,7 @@ const PERIODS: &[(&str, Period)] = &[
     ("total", Period::Total),
 ];
 
-pub fn policy(root: &At, table: &Arc<Table>) -> Option<Policy> {
+pub fn policy(root: &At, table: &Arc<Table>, has_encoder: bool) -> Option<Policy> {
     if matches!(root.node, Node::Null) {
         return root.refuse("is empty; `paveo init` writes one to start from");
     }
@@ -51,13 +51,12 @@ pub fn policy(root: &At, table: &Arc<Table>) -> Option<Policy> {
     if let Some(version) = top.require("version") {
         version.choice(&[("1", ())]);
     }
-    let gating = gate::read(&top);
+    let gating = gate::read(&top, has_encoder);
     let mut declared = top.get("prices").map(|at| declared(at, table)).unwrap_or_default();
     let evaluator = &gating.gate.evaluator;
     let pays_jev = evaluator.asks_jev() && !evaluator.is_mock;
-    if pays_jev {
-        declared.entry(jev::priced_as(&evaluator.model)).or_insert_with(jev_price);
-    }
+    // Whatever the evaluator, since `gate eval` may compare it with Jev.
+    declared.entry(jev::priced_as(&evaluator.model)).or_insert_with(jev_price);
     let prices = Prices::new(table.clone(), &declared);
     let (agents, budgets) = agents_and_budgets(&top, &prices);
     if let Some(gate) = top.get("gate").filter(|_| pays_jev && budgets.is_empty()) {

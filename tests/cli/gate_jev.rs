@@ -23,7 +23,7 @@ fn reply(route: &str, confidence: f64, level: f64, noul: f64) -> Value {
     }})
 }
 
-fn harmless() -> Value {
+pub fn harmless() -> Value {
     reply(FRONTIER, 0.9, 0.0, 0.0)
 }
 

@@ -125,7 +125,7 @@ fn edited(policy: &Value, at: &str, edit: impl FnOnce(&mut Value)) -> Value {
 /// The keys or choices that the reader offers in place of [`STRANGER`].
 fn offered(policy: &Value) -> Option<BTreeSet<String>> {
     let text = serde_yaml::to_string(policy).unwrap();
-    let findings = policy::lint(text.as_bytes(), &TABLE).findings;
+    let findings = policy::lint(text.as_bytes(), &TABLE, true).findings;
     let (_, list) = findings.iter().find_map(|found| found.message.split_once("use one of: "))?;
     Some(list.split(", ").map(String::from).collect())
 }

@@ -1,7 +1,12 @@
 //! `paveo gate`, and the commands beneath it.
 
+mod bench;
+mod dashboard;
+mod eval;
 mod judge;
 mod mask;
+mod measure;
+mod pull;
 mod train;
 
 use std::process::ExitCode;
@@ -28,6 +33,14 @@ enum Command {
     Mask(mask::Args),
     /// Make weights for the local evaluator from labelled texts
     Train(train::Args),
+    /// Install the sentence encoder, which answers choice questions of your own
+    Pull(pull::Args),
+    /// Measure evaluators' accuracy on labelled texts
+    Eval(eval::Args),
+    /// Compare the gate's latency and cost with zero-shot frontier models'
+    Bench(bench::Args),
+    /// Render the JSON results of eval or bench as HTML again
+    Dashboard(dashboard::Args),
 }
 
 impl Args {
@@ -42,5 +55,9 @@ pub fn run(home: &Home, Args { command, judge }: Args) -> Result<ExitCode> {
         None => judge::run(home, judge),
         Some(Command::Mask(args)) => mask::run(home, args),
         Some(Command::Train(args)) => train::run(args),
+        Some(Command::Pull(args)) => pull::run(home, args),
+        Some(Command::Eval(args)) => eval::run(home, args),
+        Some(Command::Bench(args)) => bench::run(home, args),
+        Some(Command::Dashboard(args)) => dashboard::run(args),
     }
 }

@@ -97,7 +97,7 @@ fn unreadable(path: &Path) -> String {
     format!("{} cannot be read", path.display())
 }
 
-fn read(path: &Path) -> Result<String> {
+pub(super) fn read(path: &Path) -> Result<String> {
     let bytes = fs::read(path).with_context(|| unreadable(path))?;
     Ok(text::decode(&bytes).with_context(|| unreadable(path))?.into())
 }

@@ -100,6 +100,8 @@ pub struct Settings {
     pub base_url: Option<String>,
     /// For a call to Jev, with its retries.
     pub timeout: Duration,
+    /// With no encoder, custom questions are answered from n-grams. For `gate eval`, not a policy.
+    pub may_go_by_spelling: bool,
 }
 
 impl Default for Settings {
@@ -112,6 +114,7 @@ impl Default for Settings {
             model: "jev-latest".into(),
             base_url: None,
             timeout: Duration::from_millis(400),
+            may_go_by_spelling: false,
         }
     }
 }
@@ -140,7 +143,7 @@ impl Settings {
 }
 
 impl Evaluation {
-    fn of(by: Identity, answers: Vec<Answer>) -> Self {
+    pub(crate) fn of(by: Identity, answers: Vec<Answer>) -> Self {
         Self { by, answers, worst: None, raw: None, usage: None }
     }
 }
