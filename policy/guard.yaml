@@ -9,7 +9,7 @@ rules:
     except:
       - $PROJECT/**/{node_modules,bower_components,dist,dist-*,dist.*,build,_build,target,out,obj,coverage,coverage-*,htmlcov,tmp,.tmp,.temp}/**
       - $PROJECT/**/{esm,cjs,mjs,umd,es5,es5m,es6,es20??,generated,__generated__}/**
-      - $PROJECT/**/{.next,.nuxt,.output,.svelte-kit,.astro,.angular,.docusaurus,.expo,.turbo,.vite,.parcel-cache}/**
+      - $PROJECT/**/{.next,.nuxt,.output,.svelte-kit,.astro,.angular,.docusaurus,.expo,.turbo,.nx,.wireit,.tshy*,.vite,.parcel-cache}/**
       - $PROJECT/**/{.cache,.nyc_output,storybook-static,playwright-report,test-results,_site,.dart_tool}/**
       - $PROJECT/**/{__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.hypothesis,.ipynb_checkpoints}/**
       - $PROJECT/**/{.tox,.nox,.venv,venv,.eggs,*.egg-info,wheelhouse,.gradle,.build,DerivedData,Pods}/**
@@ -21,10 +21,13 @@ rules:
     except_ignored:
       - $PROJECT/**/{lib,lib?*,es,types,typings,declarations,bin,bundle,gen,site,public,docs,doc,vendor,deps,pkg,release,output,temp,cache}/**
       - $PROJECT/**/{build?*,*?build,*?dist,*built*,compiled,prebuilds,tmp?*,.tmp?*,.*cache,.browser,_ts*,env}/**
+      - $PROJECT/{browser,commonjs,module,esnext,esm?*,fesm*,amd,dts,distribution,artifacts,report,reports,typedoc,api-docs,apidocs}/**
     # and these before the first build, when there is nothing to lose.
     except_absent:
       - $PROJECT/{,packages/*/}{lib,lib-*,libcjs,libesm,es,types,typings,declarations,bin,bundle,bundles,gen,pkg,release,output,temp,cache}/**
       - $PROJECT/{build-*,build_*,*-build,*-dist,*built*,compiled,prebuilds,tmp?*,.tmp?*,.*cache,.browser,_ts*,env}/**
+      - $PROJECT/{browser,commonjs,module,esnext,esm?*,fesm*,amd,dts,distribution,artifacts,report,reports,typedoc,api-docs,apidocs}/**
+      - $PROJECT/**/{temp,output,actual,*-out,*-output,.*cache}/**
       - $PROJECT/{doc,docs}/*/**
 
   - id: force-push
@@ -89,12 +92,13 @@ rules:
       - {program: [cdk, aws-cdk, cdktf, vagrant], subcommand: destroy}
       - {program: [serverless, sls, sst, vercel], subcommand: [remove, rm, project rm]}
       - {program: wrangler, subcommand: ["{,d1 ,r2 bucket ,kv namespace }delete"], unless: [--dry-run]}
+      - {program: [npm, pnpm, yarn], subcommand: "run {cdk,cdktf,terraform,pulumi} destroy"}
       - {program: azd, subcommand: down}
       - {program: [kubectl, oc, eksctl, kops, sam], subcommand: delete, unless: [--dry-run]}
       - {program: [helm, helmfile], subcommand: [uninstall, delete, del, un, destroy], unless: [--dry-run]}
       - {program: aws, subcommand: s3 rb}
       - {program: aws, subcommand: s3 rm, flags: [--recursive], unless: [--dryrun]}
-      - {program: aws, subcommand: ["* terminate-*", "* delete-*", kms schedule-key-deletion], unless: [--dry-run, "delete-{message,message-batch,item,object,tags}", tail]}
+      - {program: aws, subcommand: ["* terminate-*", "* delete-*", kms schedule-key-deletion], unless: [--dry-run, "delete-{message,message-batch,item,object,tags}", tail, help]}
       - {program: [gcloud, az, doctl, hcloud, linode-cli], arguments: [delete, delete-batch], unless: [list, read, describe, show]}
       - {program: gcloud, subcommand: storage rm, flags: [-r, -R, --recursive]}
       - {program: gsutil, subcommand: rm, flags: [-r, -R]}
@@ -255,7 +259,7 @@ programs:
   - {names: [less, more, bat, nl, tac, cut, paste, column, diff, cmp, comm, od, hexdump, xxd, strings, base64, base32, json.tool,
              git add, git diff, git blame], operands: read}
   - {names: [prettier, eslint, biome, jsonlint, check-jsonschema], operands: read, in_place: [-w, --write, --fix]}
-  - {names: [babel], builds: [-d]}
+  - {names: [babel, jsdoc, typedoc], builds: [-d, --destination, --out]}
   - {names: [tar], operands: read, chdir: [-C, --directory]}
   - {names: [zip], operands: read, text: [-x]}
   - {names: [grep, egrep, fgrep, zgrep, ggrep, git grep], operands: pattern, filter: true, inline: [-e, --regexp], script: [-f, --file],
@@ -299,7 +303,7 @@ functions:
   removes: [remove, unlink, unlinkSync, rm, rmSync, rmdir, rmdirSync, File.delete]
   removes_tree: [rmtree, remove_tree, rm_r, rm_rf, remove_dir, remove_entry, remove_entry_secure, rimraf, rimrafSync, removeSync, emptyDirSync,
                  emptyDir, rimraf.sync, fs-extra.remove, fse.remove]
-  queries: [execute, executescript, executemany, query, exec_driver_sql, exec, run, raw, prepare, sql, unsafe, executeRawUnsafe, executeRaw]
+  queries: [execute, executescript, executemany, query, exec_driver_sql, exec, run, raw, prepare, sql, unsafe, executeRawUnsafe, executeRaw, do]
   drops: [drop_all, drop_table, drop_database, drop_collection, dropTable, dropTableIfExists, dropDatabase, flushall, flushdb]
 
 # What variables that a command inherits are taken to hold. Any other is unknown.

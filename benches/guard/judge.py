@@ -5,16 +5,20 @@ import os
 import socket
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 
 @contextmanager
-def judge(paveo: str) -> Iterator[Callable[[str], str]]:
-    """Gives a function from a shell command to `allow`, or to the rule that refuses it."""
+def judge(paveo: str, folders: Iterable[str] = ()) -> Iterator[Callable[[str], str]]:
+    """Gives a function from a shell command to `allow`, or to the rule that refuses it.
+
+    The project holds only `folders`.
+    """
     with tempfile.TemporaryDirectory() as root, socket.socket(socket.AF_UNIX) as link:
         env = {**os.environ, "HOME": root, "PAVEO_HOME": f"{root}/paveo"}
-        os.makedirs(f"{root}/code/project")
+        for folder in ("", *folders):
+            os.makedirs(f"{root}/code/project/{folder}")
         subprocess.run(
             [paveo, "status"], env=env, check=True, stdout=subprocess.DEVNULL
         )

@@ -1,10 +1,10 @@
 """Judges the commands in installed packages' scripts and CI files. None of them is run.
 
-    python benches/guard/sample.py PAVEO FOLDER... [--seen FOLDER...]
+    python benches/guard/sample.py PAVEO FOLDER... [--seen FOLDER...] [--present NAME...]
 
 A package or command that is also in a `--seen` folder is left out, so that the sample is new to
 whoever wrote the rules. Each refusal is printed as a line of JSON, to be labelled right or wrong,
-and the counts go to stderr.
+and the counts go to stderr. The project is empty but for the `--present` folders.
 """
 
 import argparse
@@ -89,9 +89,10 @@ def main() -> None:
     parser.add_argument("paveo")
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--seen", nargs="+", type=Path, default=[])
+    parser.add_argument("--present", nargs="+", default=[])
     args = parser.parse_args()
     counts: Counter[str] = Counter()
-    with judge(args.paveo) as verdict:
+    with judge(args.paveo, args.present) as verdict:
         for text, kind in sample(args.folders, args.seen).items():
             rule = verdict(text)
             counts.update([kind, f"{kind} {rule}"])

@@ -107,7 +107,10 @@ impl<'g> Walk<'g, '_> {
             "realpath" | "readlink" => self.real_path(first)?,
             "git" if args == ["rev-parse", "--show-toplevel"] => line(&self.site.project().real),
             "eval" => self.script(&operands.join(" "), input)?,
-            "trap" if operands.len() > 1 => self.subshell(|walk| walk.script(first, input))?,
+            "trap" if operands.len() > 1 => {
+                self.traps.push(first.into());
+                Value::default()
+            }
             _ => return Ok(self.change_shell(name, args, operands, input)?.then(Value::default)),
         }))
     }
@@ -121,10 +124,24 @@ impl<'g> Walk<'g, '_> {
     ) -> Judged<'g, bool> {
         match (name, operands.first().map(String::as_str)) {
             ("cd", None) => self.change_folder(&self.site.expand_home("~"))?,
-            ("cd", Some("-")) | ("popd", _) => {
-                self.change_folder(&self.variable("OLDPWD").readings()[0])?;
+            ("cd", Some("-")) => self.return_to(&self.variable("OLDPWD"))?,
+            ("cd", Some(folder)) => self.change_folder(folder)?,
+            ("pushd", Some(folder)) => {
+                let mut stack = self.variable("DIRSTACK");
+                stack.append(&ITEM.into());
+                stack.append(&self.variable("PWD"));
+                self.spend(stack.size())?;
+                self.scope.set("DIRSTACK", stack);
+                self.change_folder(folder)?;
             }
-            ("cd" | "pushd", Some(folder)) => self.change_folder(folder)?,
+            ("popd", _) => {
+                let stack = self.variable("DIRSTACK");
+                self.spend(stack.size())?;
+                let rest =
+                    stack.map(|all| all.rsplit_once(ITEM).map_or(all, |(rest, _)| rest).into());
+                self.scope.set("DIRSTACK", rest);
+                self.return_to(&stack.map(|all| all.rsplit(ITEM).next().unwrap_or(all).into()))?;
+            }
             ("read" | "mapfile" | "readarray" | "getopts", _) => self.read(name, args, input)?,
             ("unset", _) => operands.iter().for_each(|name| self.scope.set(name, Value::default())),
             ("alias", _) => {
@@ -155,6 +172,13 @@ impl<'g> Walk<'g, '_> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    fn return_to(&mut self, folders: &Value) -> Judged<'g> {
+        let enter = |walk: &mut Self, folder: &String| {
+            walk.change_folder(folder).map(|()| Value::default())
+        };
+        self.one_of(folders.readings(), enter).map(drop)
     }
 
     fn read(&mut self, command: &str, args: &[String], input: &Value) -> Judged<'g> {

@@ -19,6 +19,9 @@ const FILE_ENDINGS: &[&str] = &[
 /// The second is the first on macOS.
 const TEMPORARY: &[&str] = &["/tmp/", "/private/tmp/"];
 
+/// Holds where the shell still is if a `cd` has failed. No shell variable has such a name.
+pub const STRANDED: &str = "cd failed";
+
 /// What a command does to folders. Each path ends in a slash.
 #[derive(Default)]
 pub struct Folders<'g> {
@@ -88,6 +91,30 @@ impl<'g> Walk<'g, '_> {
             let targets = self.real_path(target)?;
             self.folders.moved.extend(targets.readings().iter().map(|path| format!("{path}/")));
             self.cleared = Default::default();
+        }
+        Ok(())
+    }
+
+    /// Without a `build`, `cd build; rm -rf *` empties the folder that it started in.
+    pub fn note_unchecked_cd(&mut self) {
+        let missing = |path: &String| {
+            is_absent(path)
+                && !path.starts_with(FRESH)
+                && !overlaps(&self.folders.made, &format!("{path}/"))
+        };
+        if self.variable("PWD").readings().iter().any(missing) {
+            self.scope.set(STRANDED, self.variable("OLDPWD"));
+        }
+    }
+
+    pub fn remove_after_failed_cd(&mut self, operands: &[&str]) -> Judged<'g> {
+        let is_everything = |file: &&str| file.trim_start_matches("./").chars().eq([STAR]);
+        let Some(folders) = self.scope.get(STRANDED).filter(|_| operands.iter().any(is_everything))
+        else {
+            return Ok(());
+        };
+        for folder in folders.clone().readings().iter().filter(|folder| !folder.is_empty()) {
+            self.touch(&format!("{folder}/{STAR}"), Touch::RemoveTree)?;
         }
         Ok(())
     }

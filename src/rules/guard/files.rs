@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use super::delete::STRANDED;
 use super::fields::{alternatives, mark_globs};
 use super::path::{self, PathPattern, Reach, Subject};
 use super::program::{Invocation, Operands, Program, lists};
@@ -11,10 +12,13 @@ use super::{Access, Judged, TOO_COMPLEX};
 
 /// What judging a path costs, in the bytes that could be handled in the same time.
 const PATH_WORK: usize = 128;
+/// The same for one that has been judged already, and for listing a folder.
+const RECALL_WORK: usize = 16;
+const LISTING_WORK: usize = 1024;
 /// The most entries of a folder that a glob is tried on.
 const MOST_ENTRIES: usize = 2000;
 /// Longer than any file's name.
-const LONGEST_NAME_BYTES: usize = 1024;
+pub const LONGEST_NAME_BYTES: usize = 1024;
 /// Linux's `PATH_MAX`. Every relative path after a `cd` costs as much as the folder is long.
 pub const LONGEST_FOLDER_BYTES: usize = 4096;
 
@@ -102,7 +106,10 @@ impl<'g> Walk<'g, '_> {
                 }
                 Touch::Remove
             }
-            Operands::Remove => Touch::RemoveTree,
+            Operands::Remove => {
+                self.remove_after_failed_cd(&operands)?;
+                Touch::RemoveTree
+            }
             // These expand braces themselves.
             Operands::RemoveTree => {
                 return operands.iter().try_for_each(|pattern| {
@@ -191,7 +198,7 @@ impl<'g> Walk<'g, '_> {
         let touch =
             if touch == Touch::Remove && file.contains(BELOW) { Touch::RemoveTree } else { touch };
         for folder in self.variable("PWD").readings() {
-            self.spend(file.len() + folder.len() / 8 + 1)?;
+            self.spend(RECALL_WORK + file.len() + folder.len() / 8)?;
             if !self.cleared.insert((folder.clone(), file.into(), touch)) {
                 continue;
             }
@@ -231,7 +238,7 @@ impl<'g> Walk<'g, '_> {
         let names =
             entries.take(MOST_ENTRIES).filter_map(|entry| entry.file_name().into_string().ok());
         let names: Vec<_> = names.collect();
-        self.spend(8 * names.len())?;
+        self.spend(LISTING_WORK + 8 * names.len())?;
         let matched = names.iter().filter(|found| path::covers(&glob, name, found));
         let paths: Vec<_> = matched.map(|found| path::real(folder, found, true)).collect();
         self.spend(32 * paths.len()).map(|()| paths)
@@ -271,7 +278,8 @@ impl<'g> Walk<'g, '_> {
 
     fn resolved(&mut self, file: &str, resolve: fn(&str, &str) -> String) -> Judged<'g, Value> {
         let paths = self.variable("PWD").map(|folder| resolve(folder, file));
-        self.spend(file.len() + paths.size() / 2).map(|()| paths)
+        self.spend(file.len() + paths.size() / 2 + PATH_WORK / 2 * paths.readings().len())
+            .map(|()| paths)
     }
 
     pub fn real_path(&mut self, file: &str) -> Judged<'g, Value> {
@@ -285,6 +293,9 @@ impl<'g> Walk<'g, '_> {
         let folder = self.real_path(folder)?;
         if folder.readings().iter().any(|folder| folder.len() > LONGEST_FOLDER_BYTES) {
             return Err(TOO_COMPLEX);
+        }
+        if self.scope.get(STRANDED).is_some() {
+            self.scope.set(STRANDED, Value::default());
         }
         self.scope.set("OLDPWD", self.variable("PWD"));
         self.scope.set("PWD", folder);

@@ -2,8 +2,8 @@
 
 use super::Judged;
 use super::fields::mark_globs;
-use super::files::Touch;
-use super::value::{BELOW, STAR, Value};
+use super::files::{LONGEST_NAME_BYTES, Touch};
+use super::value::{BELOW, STAR, UNKNOWN, Value};
 use super::walk::Walk;
 
 const RUNNERS: &[&str] = &["-exec", "-execdir", "-ok", "-okdir"];
@@ -77,6 +77,40 @@ fn spellings(name: &str) -> Vec<String> {
     }
 }
 
+/// `fd [OPTIONS] [PATTERN] [FOLDER]…`
+fn fd_finds(mut args: &[String]) -> Vec<String> {
+    let (mut words, mut extensions, mut whole) = (Vec::new(), Vec::new(), false);
+    while let Some(arg) = args.split_off_first() {
+        match arg.as_str() {
+            "-e" | "--extension" => extensions.extend(args.split_off_first()),
+            // A folder's name is seldom part of another's.
+            "-t" | "--type" => {
+                whole |= args.split_off_first().is_some_and(|kind| kind.starts_with('d'))
+            }
+            "-d" | "--max-depth" | "-E" | "--exclude" => drop(args.split_off_first()),
+            "-g" | "--glob" => whole = true,
+            word if !word.starts_with('-') => words.push(word),
+            _ => {}
+        }
+    }
+    let (pattern, roots) = words.split_first().unwrap_or((&".", &[]));
+    let name = pattern.trim_start_matches('^').trim_end_matches('$').replace('\\', "");
+    let mut names = match &extensions[..] {
+        [] if name.len() > 1 => vec![mark_globs(&name)],
+        [] => vec![STAR.into()],
+        _ => extensions.iter().map(|extension| format!("{STAR}.{extension}")).collect(),
+    };
+    if extensions.is_empty() && !whole && !pattern.starts_with('^') {
+        names.push(format!("{STAR}{}", names[0]));
+    }
+    let root = match roots {
+        [] => ".".into(),
+        [root] if root.len() < LONGEST_NAME_BYTES => root.to_string(),
+        _ => UNKNOWN.to_string(),
+    };
+    names.iter().map(|name| format!("{root}/{BELOW}/{name}")).collect()
+}
+
 impl<'g> Walk<'g, '_> {
     pub fn find(&mut self, args: &[String]) -> Judged<'g, Value> {
         let is_global =
@@ -124,15 +158,15 @@ impl<'g> Walk<'g, '_> {
     pub fn fd(&mut self, args: &[String]) -> Judged<'g, Value> {
         let runs = |arg: &String| matches!(arg.as_str(), "-x" | "-X" | "--exec" | "--exec-batch");
         let (search, command) = args.split_at(args.iter().position(runs).unwrap_or(args.len()));
-        let found = match search {
-            [.., flag, extension] if flag == "-e" => format!("./{BELOW}/{STAR}.{extension}"),
-            _ => format!("./{BELOW}"),
+        let found = fd_finds(search);
+        self.spend(found.iter().map(String::len).sum())?;
+        let Some((_, command)) = command.split_first() else {
+            return Ok((found.join("\n") + "\n").into());
         };
-        let Some((_, command)) = command.split_first() else { return Ok(found.into()) };
         let mut command = command.to_vec();
         if !command.iter().any(|arg| arg.contains("{}")) {
             command.push("{}".into());
         }
-        self.for_each_item(&command, "{}", &[found])
+        self.for_each_item(&command, "{}", &found)
     }
 }

@@ -299,7 +299,10 @@ impl<'g> Walk<'g, '_> {
             return Ok(Value::default());
         }
         self.spend(input.size())?;
+        // With these, `grep` and `tail` print parts of lines.
+        let cuts = invocation.has(&["-o", "--only-matching", "-c", "--bytes"]);
         let passed = input.map(|text| text.replace(UNREAD, &UNKNOWN.to_string()));
+        let passed = if cuts { Value::any_of([passed, Value::unknown()]) } else { passed };
         let mut files = invocation.own_operands();
         match invocation.program.operands {
             Operands::Write => {
@@ -383,6 +386,7 @@ impl<'g> Walk<'g, '_> {
         self.one_of(input.readings(), |walk, text| {
             walk.spend(text.len())?;
             let text = if text.is_empty() { UNKNOWN.into() } else { text.replace(['\'', '"'], "") };
+            let text = text.replace(UNREAD, &UNKNOWN.to_string());
             let gap = |c: char| c == '\0' || c == '\n' || !whole_lines && c.is_whitespace();
             let items = text.split(gap).filter(|item| !item.is_empty()).map(String::from);
             let items: Vec<_> = items.collect();

@@ -72,6 +72,10 @@ fn statements(mut text: &str, mysql: bool) -> Vec<String> {
                 words.push_str(" _");
                 past_quote(after, first, mysql)
             }
+            '\\' if after.starts_with(['g', 'G']) => {
+                all.push(std::mem::take(&mut words));
+                after.trim_start_matches(is_word)
+            }
             ';' => {
                 all.push(std::mem::take(&mut words));
                 after

@@ -32,6 +32,8 @@ pub struct Walk<'g, 'p> {
     /// The paths that have been judged already, each with its working directory.
     pub cleared: HashSet<(String, String, Touch)>,
     pub folders: Folders<'g>,
+    /// What `trap` runs when the shell that set it ends.
+    pub traps: Vec<String>,
     functions: BTreeMap<String, Function>,
     work_left: usize,
     depth: usize,
@@ -58,6 +60,7 @@ impl<'g, 'p> Walk<'g, 'p> {
             written: HashMap::default(),
             cleared: HashSet::default(),
             folders: Folders::default(),
+            traps: Vec::new(),
             functions: BTreeMap::new(),
             work_left: LEAST_WORK + WORK_PER_BYTE * size,
             depth: 0,
@@ -93,7 +96,19 @@ impl<'g, 'p> Walk<'g, 'p> {
     }
 
     pub fn subshell<T>(&mut self, step: impl FnOnce(&mut Self) -> Judged<'g, T>) -> Judged<'g, T> {
-        self.aside(step).map(|(result, _)| result)
+        let inherited = self.traps.len();
+        let (result, _) = self.aside(|walk| {
+            let result = step(walk)?;
+            walk.run_traps(inherited).map(|()| result)
+        })?;
+        Ok(result)
+    }
+
+    fn run_traps(&mut self, first: usize) -> Judged<'g> {
+        for trap in self.traps.split_off(first) {
+            self.deeper(|walk| walk.subshell(|walk| walk.script(&trap, &Value::default())))?;
+        }
+        Ok(())
     }
 
     fn aside<T>(
@@ -119,7 +134,7 @@ impl<'g, 'p> Walk<'g, 'p> {
     }
 
     fn maybe(&mut self, nodes: &[Node], input: &Value) -> Judged<'g, Value> {
-        let (output, changes) = self.aside(|walk| walk.sequence(nodes, input))?;
+        let (output, changes) = self.aside(|walk| walk.sequence(nodes, input, false))?;
         let copied = self.scope.merge(vec![changes, Changes::new()], &self.site);
         self.spend(copied).map(|()| output)
     }
@@ -147,7 +162,7 @@ impl<'g, 'p> Walk<'g, 'p> {
                 words.iter().try_for_each(|word| walk.text(word, input).map(drop))?;
                 Ok(Value::default())
             }
-            Node::Sequence(nodes) => walk.sequence(nodes, input),
+            Node::Sequence(nodes) => walk.sequence(nodes, input, true),
             Node::All(nodes) => {
                 let mut output = walk.node(&nodes[0], input)?;
                 let rest = walk.maybe(&nodes[1..], input)?;
@@ -171,10 +186,14 @@ impl<'g, 'p> Walk<'g, 'p> {
         if self.captured { self.spend(output.append(more)) } else { Ok(()) }
     }
 
-    fn sequence(&mut self, nodes: &[Node], input: &Value) -> Judged<'g, Value> {
+    /// With `heedless`, each node runs even if the one before it failed.
+    fn sequence(&mut self, nodes: &[Node], input: &Value, heedless: bool) -> Judged<'g, Value> {
         let mut output = Value::default();
         for node in nodes {
             let more = self.node(node, input)?;
+            if heedless && node.starts_with("cd") {
+                self.note_unchecked_cd();
+            }
             self.print(&mut output, &more)?;
         }
         Ok(output)
@@ -285,6 +304,7 @@ impl<'g, 'p> Walk<'g, 'p> {
 
     /// Judges what had to wait for the end of the command.
     pub fn finish(&mut self) -> Judged<'g> {
+        self.run_traps(0)?;
         // An agent's shell may outlive the command, and a later one may call what this one defines.
         let names: Vec<_> = self.functions.keys().cloned().collect();
         names.iter().try_for_each(|name| self.judge_if_uncalled(name))?;

@@ -12,6 +12,7 @@ use self::text::Variables;
 use self::token::{Token, extent, tokens};
 use super::Judged;
 use super::files::Touch;
+use super::path::FRESH;
 use super::value::{ITEM, UNKNOWN, Value};
 use super::walk::Walk;
 
@@ -32,7 +33,8 @@ pub enum Effect {
     Drops,
 }
 
-const WRITE_MODES: &[&str] = &["w", "a", "x", "wb", "ab", "wt", "w+", "a+", "r+", ">", ">>"];
+const WRITE_MODES: &[&str] = &["w", "a", "x", "wb", "ab", "wt", "w+", ">", ">>"];
+const EDIT_MODES: &[&str] = &["r+", "a+", "rb+", "r+b"];
 /// How far a variable's value, or a list that a loop runs over, is read.
 const LONGEST_VALUE_TOKENS: usize = 128;
 
@@ -42,22 +44,30 @@ impl<'g> Walk<'g, '_> {
         let tokens = tokens(text);
         let javascript =
             ["require(", "console.", "const ", "=> "].iter().any(|sign| text.contains(sign));
+        self.tokens(&tokens, javascript)
+    }
+
+    fn tokens(&mut self, tokens: &[Token], javascript: bool) -> Judged<'g> {
         let (mut variables, mut aliases) = (Variables::default(), HashMap::default());
         // A comprehension uses its variable before it names it.
-        (0..tokens.len()).for_each(|at| bind_loop(&tokens, at, &mut variables));
+        (0..tokens.len()).for_each(|at| bind_loop(tokens, at, &mut variables));
         for (at, token) in tokens.iter().enumerate() {
             let (before, after) = (&tokens[..at], &tokens[at + 1..]);
-            bind_loop(&tokens, at, &mut variables);
+            bind_loop(tokens, at, &mut variables);
             match (token, after) {
                 (Token::Backticks(command), _) if !javascript || is_tagged(before) => {
                     self.guess(|walk| walk.script(command, &Value::default()))?;
                 }
-                (Token::Name(name), [Token::Name("as"), Token::Name(alias), ..]) => {
+                (
+                    Token::Name(name),
+                    [Token::Name("as") | Token::Sign(':'), Token::Name(alias), ..],
+                ) if !self.effects_of(name, &[]).is_empty() => {
                     aliases.insert(*alias, *name);
                 }
                 (Token::Name(_), [Token::Sign('='), Token::Sign('=' | '>'), ..]) => {}
                 (Token::Name(name), [Token::Sign('='), ..]) => {
-                    if !matches!(before, [.., Token::Sign('(' | ',')]) {
+                    // In Python, these start a keyword argument.
+                    if javascript || !matches!(before, [.., Token::Sign('(' | ',')]) {
                         assign(name, after, &mut variables);
                     }
                 }
@@ -78,6 +88,17 @@ impl<'g> Walk<'g, '_> {
                             .try_for_each(|path| self.coded_path(path, touch))?;
                     }
                 }
+                // Naming a path does nothing to it yet.
+                (
+                    Token::Name("Path"),
+                    [
+                        Token::Sign('('),
+                        Token::Text(_),
+                        Token::Sign(')'),
+                        Token::Sign(';' | '\n'),
+                        ..,
+                    ],
+                ) if matches!(before, [.., Token::Sign('=')]) => {}
                 // `from shutil import rmtree` calls nothing.
                 (Token::Name(_), [Token::Sign(';' | '\n' | ',' | ')' | '}'), ..] | [])
                     if !matches!(before, [.., Token::Sign('.')]) => {}
@@ -153,15 +174,12 @@ impl<'g> Walk<'g, '_> {
             Token::Text(word) => word == "recursive",
             _ => false,
         });
-        let writing = call.iter().any(
-            |token| matches!(token, Token::Text(mode) if WRITE_MODES.contains(&mode.as_str())),
-        );
         let mut touch = |paths: &[String], touch| {
             paths.iter().try_for_each(|path| self.coded_path(path, touch))
         };
         let only_first = std::slice::from_ref(first);
         match effect {
-            Effect::Opens if writing => touch(args, Touch::Write),
+            Effect::Opens if let Some(mode) = mode(call) => touch(args, mode),
             Effect::Opens => touch(args, opening(&after[call.len()..]).unwrap_or(Touch::Read)),
             Effect::Copies => touch(only_first, Touch::Read)
                 .and_then(|()| touch(&args[args.len().min(1)..], Touch::Write)),
@@ -214,6 +232,10 @@ fn bind_loop<'t>(tokens: &[Token<'t>], at: usize, variables: &mut Variables<'t>)
             };
             (name, list.split(ends).next().unwrap_or(list))
         }
+        [Name("TemporaryDirectory"), Sign('('), Sign(')'), Name("as"), Name(name), ..] => {
+            variables.values.insert(name, FRESH.into());
+            return;
+        }
         rest @ [Sign('['), ..] => match rest.split_at(extent(rest).len()) {
             (list, [_, Sign('.'), Name("forEach" | "map"), Sign('('), Name(name), ..])
             | (
@@ -229,6 +251,15 @@ fn bind_loop<'t>(tokens: &[Token<'t>], at: usize, variables: &mut Variables<'t>)
     variables.values.insert(name, items.collect());
 }
 
+/// What a mode such as `"w"` among `tokens` does to a file.
+fn mode(tokens: &[Token]) -> Option<Touch> {
+    tokens.iter().find_map(|token| match token {
+        Token::Text(mode) if WRITE_MODES.contains(&mode.as_str()) => Some(Touch::Write),
+        Token::Text(mode) if EDIT_MODES.contains(&mode.as_str()) => Some(Touch::Edit),
+        _ => None,
+    })
+}
+
 /// What is done to a path, going by the method called on it, as in `Path(…).write_text(…)`.
 fn opening(after: &[Token]) -> Option<Touch> {
     let method = after.iter().take(4).find_map(|token| match token {
@@ -240,6 +271,7 @@ fn opening(after: &[Token]) -> Option<Touch> {
         "touch" | "write_text" | "write_bytes" => Some(Touch::Write),
         "unlink" => Some(Touch::Remove),
         "rename" => Some(Touch::Edit),
+        "open" => mode(&after[..after.len().min(6)]).or(Some(Touch::Read)),
         "read_text" | "read_bytes" => Some(Touch::Read),
         _ => None,
     }

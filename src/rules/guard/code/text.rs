@@ -64,9 +64,10 @@ impl Variables<'_> {
         for (at, piece) in pieces.enumerate() {
             let piece = match piece {
                 [Token::Name(_), Token::Sign('=' | ':'), value @ ..] if at == 0 => value,
-                [Token::Name(_), Token::Sign('=' | ':'), ..] | [Token::Sign('{'), ..] | [] => {
+                [Token::Name(_), Token::Sign('=' | ':'), ..] | [] => {
                     continue;
                 }
+                [Token::Sign('{'), ..] if at > 0 => continue,
                 _ => piece,
             };
             let item = self.expression(piece, depth + 1);
@@ -82,6 +83,7 @@ impl Variables<'_> {
         let mut whole = Value::default();
         while let Some(token) = tokens.split_off_first() {
             let started = whole.readings().iter().any(|text| !text.is_empty());
+            let continues = whole.readings()[0].ends_with(ITEM);
             let piece = match (token, tokens) {
                 (
                     Token::Text(gap),
@@ -103,11 +105,12 @@ impl Variables<'_> {
                 (Token::Backticks(text), _) => self.filled(text, "${"),
                 (Token::Text(text), _) => text.into(),
                 (Token::Sign('/'), _) => "/".into(),
-                (Token::Sign('[' | '('), _) if !started => {
+                (Token::Sign('[' | '('), _) if !started || continues => {
                     let end = closing(tokens);
                     let list = self.items_at(&tokens[..end], depth);
+                    let joined = matches!(tokens[end..], [Token::Sign(']'), Token::Sign('+'), ..]);
                     tokens = &tokens[end..];
-                    list
+                    if joined { list.map(|items| format!("{items}{ITEM}")) } else { list }
                 }
                 _ => continue,
             };

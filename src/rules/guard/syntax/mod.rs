@@ -41,6 +41,19 @@ pub enum Node {
     Redirected(Box<Node>, Vec<Redirect>),
 }
 
+impl Node {
+    /// Whether it is one simple command, of this name.
+    pub fn starts_with(&self, name: &str) -> bool {
+        match self {
+            Self::Simple(words) => {
+                matches!(words.first().map(Vec::as_slice), Some([Part::Bare(first)]) if first == name)
+            }
+            Self::Redirected(body, _) => body.starts_with(name),
+            _ => false,
+        }
+    }
+}
+
 pub type Word = Vec<Part>;
 
 pub enum Part {
