@@ -7,12 +7,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
 use crate::client::{self, Answer, Client};
 use crate::home::Home;
-use crate::protocol::{Message, Refusal, Reply};
+use crate::protocol::{Message, Op, Refusal, Reply};
 use crate::text::printable;
 
 #[derive(Clone, Copy, clap::Args)]
@@ -87,6 +87,11 @@ pub fn ask(home: &Home, message: &Message) -> Result<Answer, Refusal> {
         .ask(message, client::PATIENCE.saturating_add(wait))?;
     pass_on_warnings(&answer);
     Ok(answer)
+}
+
+/// A policy or log that can never work is better heard of now than from a door's first client.
+pub fn expect_daemon(home: &Home) -> Result<(), Refusal> {
+    ask(home, &Message::new(Op::Status))?.read::<IgnoredAny>().map(drop)
 }
 
 pub fn pass_on_warnings(answer: &Answer) {

@@ -10,7 +10,7 @@ use super::output::{self, Format};
 use crate::client::Link;
 use crate::doors::proxy::{Caller, PROVIDERS, Proxy, Settings, Token, Upstream};
 use crate::home::Home;
-use crate::protocol::{LONGEST_SECONDS, Message, Op};
+use crate::protocol::LONGEST_SECONDS;
 use crate::{doors, process};
 
 /// How long calls in flight may go on once the proxy is told to stop.
@@ -87,8 +87,7 @@ impl Calls {
 
 pub fn run(home: &Home, Args { port, upstream, calls, format }: Args) -> Result<ExitCode> {
     output::trace_as_warnings();
-    // A policy or log that can never work is better heard of now than from the first client.
-    output::ask(home, &Message::new(Op::Status))?.read::<serde::de::IgnoredAny>()?;
+    output::expect_daemon(home)?;
     let mut settings = calls.settings(home, Token::kept(home)?)?;
     for given in &upstream {
         let (name, url) = given.split_once('=').context("--upstream takes NAME=URL")?;

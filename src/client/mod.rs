@@ -14,7 +14,7 @@ pub use link::Link;
 pub use start::{Starting, open_lock};
 
 use crate::home::Home;
-use crate::protocol::{self, LARGEST_MESSAGE_BYTES, Message, Op, Refusal, Status};
+use crate::protocol::{self, Gated, LARGEST_MESSAGE_BYTES, Message, Op, Refusal, Status};
 
 /// Long enough to recover or recount a large log.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -94,6 +94,11 @@ impl Answer {
             Some(refusal) => Err(refusal.clone()),
             None => serde_json::from_str(&self.line).map_err(|why| no_answer(why.into())),
         }
+    }
+
+    /// The reply to `gate`, where a text that is blocked or flagged is no failure.
+    pub fn gated(&self) -> Result<Gated, Refusal> {
+        serde_json::from_str(&self.line).or_else(|_| self.read())
     }
 }
 

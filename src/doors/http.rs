@@ -12,8 +12,8 @@ use hyper::header::{CONNECTION, HeaderName};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{HeaderMap, Request, Response};
-use hyper_util::rt::TokioIo;
-use tokio::net::{TcpListener, TcpSocket};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 
 const BACKLOG: u32 = 4096;
 /// They describe one connection, and not the message.
@@ -37,27 +37,37 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-/// Serves each connection in a task of its own, until it is dropped.
+pub async fn next_connection(listener: &TcpListener) -> TcpStream {
+    loop {
+        if let Ok((stream, _)) = listener.accept().await {
+            let _ = stream.set_nodelay(true);
+            return stream;
+        }
+        // Out of files, most likely, until a connection closes.
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
+/// Serves each connection in a task of its own, until it is dropped. One that takes longer than
+/// `idle` to bring a request's headers is closed.
 pub async fn accept<Answer, B>(
     listener: TcpListener,
+    idle: Option<Duration>,
     serve: impl Fn(Request<Incoming>) -> Answer + Clone + Send + 'static,
 ) where
     Answer: Future<Output = Response<B>> + Send + 'static,
     B: Body<Data = Bytes, Error: Into<Box<dyn std::error::Error + Send + Sync>>> + Send + 'static,
 {
     loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            // Out of files, most likely, until a connection closes.
-            tokio::time::sleep(Duration::from_millis(10)).await;
-            continue;
-        };
-        let (_, serve) = (stream.set_nodelay(true), serve.clone());
+        let (stream, serve) = (next_connection(&listener).await, serve.clone());
         let service = service_fn(move |request| {
             let answer = serve(request);
             async move { Ok::<_, Infallible>(answer.await) }
         });
         tokio::spawn(
             http1::Builder::new()
+                .timer(TokioTimer::new())
+                .header_read_timeout(idle)
                 .auto_date_header(false)
                 .serve_connection(TokioIo::new(stream), service),
         );

@@ -5,7 +5,9 @@
 
 mod caller;
 pub mod child;
+mod coding;
 pub mod frontier;
+pub mod gate;
 mod hold;
 pub mod hook;
 mod http;

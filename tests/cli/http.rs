@@ -213,7 +213,12 @@ impl Door {
     pub fn proxy(home: &Home, upstream: &str, flags: &[&str]) -> Self {
         let mut command =
             Self::command(home, upstream, &[&["proxy", "--port", "0", "--json"], flags].concat());
-        Self::start(&mut command, |stdout| {
+        Self::printing_json(&mut command)
+    }
+
+    /// `command` prints one JSON line of strings once it is up.
+    pub fn printing_json(command: &mut Command) -> Self {
+        Self::start(command, |stdout| {
             serde_json::from_str(&stdout.lines().next().unwrap().unwrap()).unwrap()
         })
     }

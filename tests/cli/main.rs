@@ -27,6 +27,7 @@ mod input;
 mod leases;
 mod log;
 mod mcp;
+mod middleware;
 mod model;
 mod policy;
 mod postgres;

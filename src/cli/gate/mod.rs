@@ -7,6 +7,7 @@ mod judge;
 mod mask;
 mod measure;
 mod pull;
+mod serve;
 mod train;
 
 use std::process::ExitCode;
@@ -31,6 +32,8 @@ pub struct Args {
 enum Command {
     /// Print a text with its identifiers and keys replaced by placeholders
     Mask(mask::Args),
+    /// Gate the requests to an HTTP service
+    Serve(serve::Args),
     /// Make weights for the local evaluator from labelled texts
     Train(train::Args),
     /// Install the sentence encoder, which answers choice questions of your own
@@ -54,6 +57,7 @@ pub fn run(home: &Home, Args { command, judge }: Args) -> Result<ExitCode> {
     match command {
         None => judge::run(home, judge),
         Some(Command::Mask(args)) => mask::run(home, args),
+        Some(Command::Serve(args)) => serve::run(home, args),
         Some(Command::Train(args)) => train::run(args),
         Some(Command::Pull(args)) => pull::run(home, args),
         Some(Command::Eval(args)) => eval::run(home, args),

@@ -12,13 +12,13 @@ use hyper::{Request, Response};
 use serde_json::value::RawValue;
 
 use super::Proxy;
-use super::coding::Decoder;
 use super::endpoint::Endpoint;
 use super::reject::{Audience, Rejection};
 use super::relay::{Body, Call};
 use super::route::{self, Route};
 use crate::client::Link;
 use crate::doors::Caller;
+use crate::doors::coding::Decoder;
 use crate::doors::hold::Hold;
 use crate::doors::http::{self, Unread};
 use crate::protocol::{Admitted, Betas, Fitted, LARGEST_MESSAGE_BYTES, Message, Op};

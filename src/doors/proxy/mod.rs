@@ -1,6 +1,5 @@
 //! The proxy: check a request, forward it, stream the response back, and settle from its usage.
 
-mod coding;
 mod endpoint;
 mod exchange;
 mod reject;
@@ -70,7 +69,7 @@ impl Proxy {
         let shared = proxy.clone();
         let serve = move |request| exchange::serve(shared.clone(), request);
         tokio::spawn(
-            proxy.closing.clone().run_until_cancelled_owned(http::accept(listener, serve)),
+            proxy.closing.clone().run_until_cancelled_owned(http::accept(listener, None, serve)),
         );
         Ok(proxy)
     }

@@ -15,10 +15,10 @@ use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::Proxy;
-use super::coding::Decoder;
 use super::reject::Rejection;
 use super::usage_chunk::Filter;
 use crate::doors::Caller;
+use crate::doors::coding::Decoder;
 use crate::doors::hold::{Hold, Stage};
 use crate::doors::http::strip;
 use crate::protocol::Fitted;
