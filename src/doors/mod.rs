@@ -12,6 +12,7 @@ mod hold;
 pub mod hook;
 mod http;
 pub mod mcp;
+pub mod openshell;
 pub mod proxy;
 pub mod run;
 mod token;

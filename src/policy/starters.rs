@@ -19,6 +19,7 @@ pub const ALL: &[(&str, &str)] = &[
     ("team", include_str!("../../policy/team.yaml")),
     ("support", include_str!("../../policy/support.yaml")),
     ("ci", include_str!("../../policy/ci.yaml")),
+    ("openshell", include_str!("../../policy/openshell.yaml")),
 ];
 const CODING_AGENTS: usize = 4;
 

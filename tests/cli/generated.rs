@@ -52,7 +52,7 @@ fn completions_are_current() {
     assert_current("completions", &scripts.into());
 }
 
-fn assert_current(folder: &str, wanted: &Files) {
+pub fn assert_current(folder: &str, wanted: &Files) {
     let folder = repo(folder);
     if std::env::var_os("PAVEO_REGENERATE").is_some_and(|value| value == "1") {
         let _ = fs::remove_dir_all(&folder);

@@ -29,6 +29,7 @@ mod log;
 mod mcp;
 mod middleware;
 mod model;
+mod openshell;
 mod policy;
 mod postgres;
 mod price_oracle;

@@ -7,6 +7,7 @@ mod judge;
 mod mask;
 mod measure;
 mod pull;
+mod openshell;
 mod serve;
 mod train;
 
@@ -32,6 +33,8 @@ pub struct Args {
 enum Command {
     /// Print a text with its identifiers and keys replaced by placeholders
     Mask(mask::Args),
+    /// Serve as middleware for NVIDIA OpenShell sandboxes
+    Openshell(openshell::Args),
     /// Gate the requests to an HTTP service
     Serve(serve::Args),
     /// Make weights for the local evaluator from labelled texts
@@ -57,6 +60,7 @@ pub fn run(home: &Home, Args { command, judge }: Args) -> Result<ExitCode> {
     match command {
         None => judge::run(home, judge),
         Some(Command::Mask(args)) => mask::run(home, args),
+        Some(Command::Openshell(args)) => openshell::run(home, args),
         Some(Command::Serve(args)) => serve::run(home, args),
         Some(Command::Train(args)) => train::run(args),
         Some(Command::Pull(args)) => pull::run(home, args),
