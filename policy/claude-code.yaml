@@ -20,6 +20,8 @@ agents:
     accept: {betas: ["*"]}
     # A server-side search has no hard bound. To admit one, say how much to hold for it:
     # allowances: {web_search: "1.00", web_fetch: "1.00"}
+    # To have the gate read its turns, add this and run `paveo init claude-code` again:
+    # inspect: {prompts: true, arguments: [WebFetch, WebSearch, "mcp__*"], results: ["*"]}
     tools:
       allow:
         - {name: Bash, other_arguments: allow, constraints: {command: {shell: default}}}

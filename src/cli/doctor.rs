@@ -40,12 +40,10 @@ pub fn run(home: &Home, format: Format) -> Result<ExitCode> {
         ("policy", policy(home)),
         ("prices", prices(home)),
     ];
-    let agents: Option<Vec<&str>> = (status.as_ref().ok())
-        .filter(|status| status.policy_hash.is_some())
-        .map(|status| status.agents.iter().map(AsRef::as_ref).collect());
+    let status = status.ok().filter(|status| status.policy_hash.is_some());
     let (places, without_hooks) = (Places::here()?, findings.len());
     for host in Host::ALL {
-        let found = hook::examine(host, &places, home, agents.as_deref());
+        let found = hook::examine(host, &places, home, status.as_ref());
         findings.extend(found.into_iter().map(|finding| (host.id(), finding)));
     }
     if findings.len() == without_hooks {

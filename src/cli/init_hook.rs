@@ -43,9 +43,10 @@ pub fn run(home: &Home, host: Host, args: Args, format: Format) -> Result<ExitCo
         return undo(&settings, &file, format);
     }
     let command = HookCommand::new(host, home, args.agent)?;
-    expect_agent(home, host, command.agent(), format)?;
+    let status = expect_agent(home, host, command.agent(), format)?;
     let unwritten = || format!("{} cannot be written", file.display());
-    let changed = settings.install(&command).with_context(unwritten)?;
+    let changed =
+        settings.install(&command, status.inspected(command.agent())).with_context(unwritten)?;
     if changed {
         save(&file, &settings.text()).with_context(unwritten)?;
     }
@@ -87,10 +88,10 @@ fn undo(settings: &Settings, file: &Path, format: Format) -> Result<ExitCode> {
 }
 
 /// A hook with no daemon to ask, or no agent to ask as, would refuse every call.
-fn expect_agent(home: &Home, host: Host, agent: &str, format: Format) -> Result<()> {
+fn expect_agent(home: &Home, host: Host, agent: &str, format: Format) -> Result<Status> {
     let status: Status = output::ask(home, &Message::new(Op::Status))?.read()?;
     if status.agents.iter().any(|id| id == agent) {
-        return Ok(());
+        return Ok(status);
     }
     engine::policy_for(home)?;
     let entry = format!("  - {{id: {}, extends: {}}}\n", json!(agent), host.id());

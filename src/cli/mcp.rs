@@ -6,7 +6,7 @@ use compact_str::{CompactString, format_compact};
 
 use super::{input, output};
 use crate::doors::mcp::Relay;
-use crate::doors::{self, child};
+use crate::doors::{self, Caller, child};
 use crate::home::Home;
 
 #[derive(clap::Args)]
@@ -33,7 +33,8 @@ pub fn run(home: &Home, Args { agent, principal, session, words }: Args) -> Resu
     let session = session
         .filter(|id| !id.is_empty())
         .unwrap_or_else(|| format_compact!("mcp-{:016x}", fastrand::u64(..)));
-    let relay = Relay { home: home.clone(), agent, principal, session, cwd: input::cwd() };
+    let caller = Caller { agent, principal, session: Some(session), run: None };
+    let relay = Relay::new(home.clone(), caller, input::cwd());
     let mut server = Command::new(&words[0]);
     server.args(&words[1..]);
     Ok(match doors::runtime()?.block_on(relay.serve(server)) {

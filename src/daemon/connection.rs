@@ -67,7 +67,15 @@ impl Connection {
                 biased;
                 count = answered.recv_many(&mut answers, usize::MAX) => {
                     self.unanswered -= count;
-                    answers.drain(..).for_each(|answer| self.turns.write(answer, &mut out));
+                    for answer in answers.drain(..) {
+                        // A change of policy has left it with a text to read.
+                        if answer.job.is_unread_text() {
+                            self.unanswered += 1;
+                            inspect(bench, answer.job).await?;
+                        } else {
+                            self.turns.write(answer, &mut out);
+                        }
+                    }
                     self.stream.write_all(&out).await?;
                     out.clear();
                     out.shrink_to(KEPT_BUFFER_BYTES);
@@ -101,7 +109,7 @@ impl Connection {
             self.shut_down |= matches!(job.order, Ok(Order::Shutdown));
             self.attached |= job.attaches();
             self.unanswered += 1;
-            if matches!(job.order, Ok(Order::Text(_))) {
+            if job.is_unread_text() {
                 inspect(bench, job).await?;
             } else {
                 bench.jobs.send(job).map_err(|_| io::ErrorKind::BrokenPipe)?;

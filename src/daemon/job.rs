@@ -49,24 +49,38 @@ impl Job {
         self.id.is_some()
     }
 
+    pub fn is_unread_text(&self) -> bool {
+        matches!(self.order, Ok(Order::Text(_)))
+    }
+
     /// Has the gate read the text, if this is one. It may block for long.
-    pub fn inspect(self, office: &Office) -> Self {
+    pub fn inspect(mut self, office: &Office) -> Self {
+        let Ok(Order::Text(text)) = &self.order else {
+            return self;
+        };
+        let (reader, context) = office.desk.brief(text);
+        if self.edition != Some(reader.edition) {
+            self.read_again(&reader);
+        }
         let Ok(Order::Text(text)) = self.order else {
             return self;
         };
-        let (reader, context) = office.desk.brief(&text);
         let execute = |order| office.desk.execute(order);
         let order =
             contained(|| reader.inspect(*text, context.as_deref(), office.home.folder(), &execute));
-        Self { order: order.flatten(), edition: Some(reader.edition), ..self }
+        Self { order: order.flatten(), ..self }
     }
 
     /// Reads the message again if the policy has changed since.
     pub fn refresh(&mut self, engine: &Engine) {
         if self.edition.is_some_and(|edition| edition != engine.edition()) {
-            let again = Self::read(&engine.reader(), self.line.clone(), self.answer_to.clone());
-            *self = Self { turn: self.turn, ..again };
+            self.read_again(&engine.reader());
         }
+    }
+
+    fn read_again(&mut self, reader: &Reader) {
+        let again = Self::read(reader, self.line.clone(), self.answer_to.clone());
+        *self = Self { turn: self.turn, ..again };
     }
 
     pub fn execute(&self, engine: &mut Engine) -> Reply {
@@ -105,7 +119,7 @@ fn contained<T>(read: impl FnOnce() -> T) -> Result<T, Refusal> {
 }
 
 pub struct Answer {
-    job: Job,
+    pub job: Job,
     pub reply: Reply,
     warnings: Arc<[String]>,
 }

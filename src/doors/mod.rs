@@ -11,6 +11,7 @@ pub mod gate;
 mod hold;
 pub mod hook;
 mod http;
+pub mod inspect;
 pub mod mcp;
 pub mod openshell;
 pub mod proxy;

@@ -7,6 +7,7 @@ use super::order::Grant;
 use super::record::{Decision, Record};
 use super::sharing::Reach;
 use crate::ledger::{Account, Bucket};
+use crate::policy::Policy;
 use crate::protocol::{BudgetStatus, Granted, HoldStatus, Refusal, Reply, Status};
 use crate::text::nearest;
 
@@ -79,6 +80,7 @@ impl Engine {
             shared: self.shared_status(),
             holds: holds.collect(),
             agents: self.policy.iter().flat_map(|policy| policy.agents.keys().cloned()).collect(),
+            inspects: self.policy.as_deref().map(Policy::inspects).unwrap_or_default(),
             open_holds: state.ledger.holds().len(),
             waiting: 0,
             suspended_models: state.suspended.iter().cloned().collect(),

@@ -12,6 +12,7 @@ use super::assess::denied;
 use super::order::{Order, Reader};
 use super::purse::LedgerPurse;
 use super::record::{Decision, Record};
+use super::tools::ToolCheck;
 use crate::gate::question::round;
 use crate::gate::{Findings, Kind, Outcome, Scores, Verdict};
 use crate::ledger::{Name, Who};
@@ -24,6 +25,10 @@ pub struct Text {
     pub(super) kind: Kind,
     pub(super) text: String,
     pub(super) request_id: Option<Name>,
+    /// An objection is recorded and not enforced.
+    pub(super) shadow: bool,
+    /// The tool call whose arguments it is, and whose decision is the reply.
+    pub(super) call: Option<Box<ToolCheck>>,
 }
 
 /// A text that has been read, and is cheap to decide on.
@@ -34,6 +39,8 @@ pub struct Inspected {
     policy: Arc<Policy>,
     findings: Findings,
     time: Duration,
+    shadow: bool,
+    call: Option<Box<ToolCheck>>,
 }
 
 impl Reader {
@@ -41,7 +48,7 @@ impl Reader {
     /// committed, which is how a remote evaluator is paid.
     pub fn inspect(
         &self,
-        Text { who, kind, text, request_id }: Text,
+        Text { who, kind, text, request_id, shadow, call }: Text,
         context: Option<&str>,
         home: &Path,
         execute: &dyn Fn(Order) -> Reply,
@@ -57,6 +64,8 @@ impl Reader {
             who,
             policy,
             findings,
+            shadow,
+            call,
         })))
     }
 }
@@ -111,6 +120,12 @@ impl Engine {
             let gate = Some(inspected.details(&gated, "sensitive_data", details));
             self.journal.write(Record { gate, ..Record::about(Decision::SensitiveData, who) })?;
         }
+        if let Some(call) = &inspected.call {
+            return self.admit_tool(call, gated.refusal);
+        }
+        if inspected.shadow && self.is_running().is_ok() {
+            gated.would_deny = gated.refusal.take();
+        }
         Ok(Reply::Gated(Box::new(gated)))
     }
 }
@@ -149,6 +164,7 @@ impl Inspected {
             latency_ms: milliseconds(self.time),
             seq: 0,
             downstream: gating.downstream.clone().filter(|_| verdict.outcome == Outcome::Frontier),
+            would_deny: None,
             refusal: verdict
                 .objection
                 .as_ref()
@@ -164,7 +180,7 @@ impl Inspected {
             _ => None,
         };
         let error = if let Scores::Failed(why) = &evidence.scores { Some(&why.0) } else { None };
-        let details = json!({
+        let mut details = json!({
             "error": error,
             "handled": evidence.is_handled,
             "latency": {"evaluator_ms": milliseconds(*evaluator_time), "gate_ms": gated.latency_ms},
@@ -177,6 +193,9 @@ impl Inspected {
             "usage": evaluation.as_ref().and_then(|evaluation| evaluation.usage),
             "was_tainted": was_tainted,
         });
+        if self.shadow {
+            details["shadow"] = true.into();
+        }
         self.details(gated, "gate_decision", details)
     }
 

@@ -202,7 +202,7 @@ impl Engine {
     pub fn execute(&mut self, order: &Order) -> Reply {
         let reply = match order {
             Order::Check(check) => Ok(self.admit_now(check)),
-            Order::Tool(check) => self.admit_tool(check),
+            Order::Tool(check) => self.admit_tool(check, None),
             Order::Inspected(inspected) => self.decide_on_text(inspected),
             Order::Text(_) => Err(Refusal::no_answer("the policy changed while the text was read")),
             Order::Price(check, estimate) => Ok(self.foresee(check, estimate.clone())),
@@ -219,7 +219,7 @@ impl Engine {
                 self.journal.write(Record::of(Decision::Resume)).map(|seq| Reply::Resume { seq })
             }
             Order::Reload => self.reload(),
-            Order::Cancel | Order::Shutdown => Ok(Reply::Done { ok: true }),
+            Order::Nothing | Order::Cancel | Order::Shutdown => Ok(Reply::Done { ok: true }),
         };
         reply.unwrap_or_else(Reply::from)
     }

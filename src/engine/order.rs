@@ -8,7 +8,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::value::RawValue;
 
-use super::assess::{Assessed, Call, estimate_with};
+use super::assess::{Assessed, Call, agent_in, estimate_with};
 use super::gate::{Inspected, Text};
 use super::recall::Recall;
 use super::record::ReservationId;
@@ -34,6 +34,8 @@ pub enum Order {
     /// Must go through [`Reader::inspect`] before it can be carried out.
     Text(Box<Text>),
     Inspected(Box<Inspected>),
+    /// A text that the policy does not ask to have read.
+    Nothing,
     Price(Box<Check>, Box<Estimate>),
     Settle(ReservationId, Box<Receipt>),
     Release(ReservationId),
@@ -135,22 +137,12 @@ impl Reader {
             Op::Check => match tool_call(message)? {
                 Some(call) => {
                     let policy = self.policy.as_ref().map_err(Clone::clone)?;
-                    Order::Tool(Box::new(ToolCheck::new(
-                        policy,
-                        &self.secret,
-                        &self.homes,
-                        who(message)?,
-                        &call,
-                    )))
+                    ToolCheck::new(policy, &self.secret, &self.homes, who(message)?, &call)
+                        .into_order(&call)
                 }
                 None => Order::Check(self.check(message, line)?),
             },
-            Op::Gate => Order::Text(Box::new(Text {
-                who: who(message)?,
-                kind: message.kind.unwrap_or_default(),
-                text: required(message.text.as_deref(), "text")?.into(),
-                request_id: identity(&message.request_id, "request_id")?,
-            })),
+            Op::Gate => self.text(message)?,
             Op::Price => {
                 let check = self.check(message, line)?;
                 let estimate = estimate_with(&*self.policy.clone()?, line, Some(&self.recall))?;
@@ -172,6 +164,20 @@ impl Reader {
             Op::Reload => Order::Reload,
             Op::Shutdown => Order::Shutdown,
         })
+    }
+
+    fn text(&self, message: &Message) -> Result<Order, Refusal> {
+        let (who, kind, mut shadow) = (who(message)?, message.kind.unwrap_or_default(), false);
+        if message.optional == Some(true) {
+            let agent = agent_in(self.policy.as_ref().map_err(Clone::clone)?, &who.agent)?;
+            if !agent.inspect.covers(kind, message.tool.as_deref()) {
+                return Ok(Order::Nothing);
+            }
+            shadow = agent.shadow;
+        }
+        let text = required(message.text.as_deref(), "text")?.into();
+        let request_id = identity(&message.request_id, "request_id")?;
+        Ok(Order::Text(Box::new(Text { who, kind, text, request_id, shadow, call: None })))
     }
 
     fn check(&self, message: &Message, line: &[u8]) -> Result<Box<Check>, Refusal> {

@@ -266,6 +266,7 @@ impl Record {
         entry.optional("scores", &gate("scores"));
         entry.optional("sensitive", &gate("sensitive"));
         entry.optional("session", &self.session);
+        entry.optional("shadow", &gate("shadow"));
         entry.optional("shape", &self.shape);
         entry.optional("sources", &gate("sources"));
         entry.optional("suspends", &self.suspends);

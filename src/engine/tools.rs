@@ -4,8 +4,11 @@ use jiff::Timestamp;
 
 use super::Engine;
 use super::assess::{agent_in, denied};
+use super::gate::Text;
+use super::order::Order;
 use super::record::{Action, Decision, Record};
 use super::secret::Secret;
+use crate::gate::Kind;
 use crate::ledger::{Name, Who};
 use crate::policy::Policy;
 use crate::protocol::{Passed, Refusal, Reply};
@@ -18,6 +21,8 @@ pub struct ToolCheck {
     action: Action,
     verdict: Result<Conditions, Refusal>,
     shadow: bool,
+    inspects_arguments: bool,
+    inspects_result: bool,
     /// It may leave even if it cannot be recorded.
     pub fails_open: bool,
 }
@@ -33,7 +38,11 @@ impl ToolCheck {
         let session = [Some(&who.agent), who.principal.as_ref(), who.session.as_ref()];
         let session = session.map(|name| name.map_or("", Name::as_str));
         let digest = |text: &str| secret.digest(session.into_iter().chain([text]));
-        let (name, shadow, verdict) = match agent_in(policy, &who.agent) {
+        let agent = agent_in(policy, &who.agent);
+        let [inspects_arguments, inspects_result] = [Kind::Outbound, Kind::Response].map(|kind| {
+            agent.as_ref().is_ok_and(|agent| agent.inspect.covers(kind, Some(call.tool)))
+        });
+        let (name, shadow, verdict) = match agent {
             Ok(agent) => (
                 agent.tools.on_record(call.tool),
                 agent.shadow,
@@ -42,7 +51,23 @@ impl ToolCheck {
             Err(unknown) => (UNDECLARED.into(), false, Err(unknown)),
         };
         let fails_open = policy.fail_open && !verdict.as_ref().is_ok_and(Conditions::is_counted);
-        Self { action: Action::Tool { name }, who, verdict, shadow, fails_open }
+        let action = Action::Tool { name };
+        Self { who, action, verdict, shadow, inspects_arguments, inspects_result, fails_open }
+    }
+
+    /// It is a text first, if the gate is to read the call's arguments.
+    pub(super) fn into_order(self, call: &ToolCall) -> Order {
+        if !self.inspects_arguments || self.verdict.is_err() {
+            return Order::Tool(Box::new(self));
+        }
+        Order::Text(Box::new(Text {
+            who: self.who.clone(),
+            kind: Kind::Outbound,
+            text: serde_json::to_string(&call.arguments).expect("arguments are JSON"),
+            request_id: None,
+            shadow: self.shadow,
+            call: Some(Box::new(self)),
+        }))
     }
 
     /// The rest of the judgement. Returns what to remember of a call that is admitted.
@@ -62,13 +87,19 @@ impl ToolCheck {
 }
 
 impl Engine {
-    pub(super) fn admit_tool(&mut self, check: &ToolCheck) -> Result<Reply, Refusal> {
+    /// `objection` is the gate's, to the call's arguments.
+    pub(super) fn admit_tool(
+        &mut self,
+        check: &ToolCheck,
+        objection: Option<Refusal>,
+    ) -> Result<Reply, Refusal> {
         let ToolCheck { who, action, .. } = check;
         if let Err(refusal) = self.is_running() {
             return Err(self.refuse(who, action, refusal));
         }
         let memory = &self.journal.state().memory;
         let verdict = check.judge(memory, self.journal.now(), || self.is_tainted(who));
+        let verdict = verdict.and_then(|marks| objection.map_or(Ok(marks), Err));
         // A call that only shadow mode admits is not remembered, so that later calls are judged
         // as they would be under enforcement.
         let (marks, would_deny) = match verdict {
@@ -82,7 +113,7 @@ impl Engine {
             .note_shadow(who, action, would_deny.as_ref())
             .and_then(|()| self.journal.write(allow));
         let seq = if check.fails_open { written.ok() } else { Some(written?) };
-        Ok(Reply::Pass(Passed { seq, would_deny }))
+        Ok(Reply::Pass(Passed { seq, would_deny, inspect_result: check.inspects_result }))
     }
 }
 

@@ -8,6 +8,7 @@ use super::cursor::{At, Fields};
 use super::guard::Guards;
 use super::read::TOKENS;
 use super::tools;
+use crate::gate::Kind;
 use crate::money::Usd;
 use crate::prices::Prices;
 use crate::providers::ALLOWANCES;
@@ -24,6 +25,7 @@ pub const KEYS: &[&str] = &[
     "accept",
     "allowances",
     "tools",
+    "inspect",
 ];
 
 #[derive(Default)]
@@ -39,12 +41,42 @@ pub struct Agent {
     pub accept_parameters: Vec<WildMatch>,
     pub allowances: BTreeMap<String, Usd>,
     pub tools: Tools,
+    pub inspect: Inspect,
+}
+
+/// What of an agent's turn the gate reads. The lists are of tools' names.
+#[derive(Default)]
+pub struct Inspect {
+    prompts: bool,
+    arguments: Vec<WildMatch>,
+    results: Vec<WildMatch>,
+}
+
+impl Inspect {
+    fn read(fields: &Fields) -> Self {
+        Self {
+            prompts: fields.get("prompts").and_then(At::flag).unwrap_or_default(),
+            arguments: globs(Some(fields), "arguments"),
+            results: globs(Some(fields), "results"),
+        }
+    }
+
+    /// With no `tool`, whether it covers any.
+    pub fn covers(&self, kind: Kind, tool: Option<&str>) -> bool {
+        let names = match kind {
+            Kind::Ingress => return self.prompts,
+            Kind::Outbound => &self.arguments,
+            Kind::Response => &self.results,
+        };
+        names.iter().any(|name| tool.is_none_or(|tool| name.matches(tool)))
+    }
 }
 
 impl Agent {
     pub(super) fn read(fields: &Fields, prices: &Prices, guards: &Guards) -> Self {
         let models = fields.fields("models", &["allow", "deny"]);
         let accept = fields.fields("accept", &["betas", "parameters"]);
+        let inspect = fields.fields("inspect", &["prompts", "arguments", "results"]);
         let allowances = fields.fields("allowances", ALLOWANCES);
         let allowances = allowances.iter().flat_map(Fields::entries);
 
@@ -63,6 +95,7 @@ impl Agent {
                 .filter_map(|entry| Some((entry.key.into(), entry.value.usd()?)))
                 .collect(),
             tools: fields.get("tools").and_then(|at| tools::read(at, guards)).unwrap_or_default(),
+            inspect: inspect.as_ref().map(Inspect::read).unwrap_or_default(),
         };
         if let Some(models) = &models {
             agent.lint_models(models, prices);

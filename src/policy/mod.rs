@@ -26,6 +26,7 @@ pub use gate::Gating;
 
 use self::cursor::{At, Notes};
 use self::document::Document;
+use crate::gate::Kind;
 use crate::ledger::{Budget, Name};
 use crate::prices::{Prices, Table};
 
@@ -130,4 +131,16 @@ fn parse(bytes: &[u8]) -> Result<Document, (Option<document::Position>, String)>
     Document::parse(
         &crate::text::decode(bytes).map_err(|why| (None, format!("{why}; save it as UTF-8")))?,
     )
+}
+
+impl Policy {
+    /// The kinds of text that the gate reads, for each agent that has any.
+    pub fn inspects(&self) -> BTreeMap<Name, Vec<Kind>> {
+        let of = |(id, agent): (&Name, &Agent)| {
+            let mut kinds = vec![Kind::Ingress, Kind::Outbound, Kind::Response];
+            kinds.retain(|kind| agent.inspect.covers(*kind, None));
+            (!kinds.is_empty()).then(|| (id.clone(), kinds))
+        };
+        self.agents.iter().filter_map(of).collect()
+    }
 }

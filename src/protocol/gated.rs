@@ -29,6 +29,9 @@ pub struct Gated {
     /// The model that a door should hand the request to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub downstream: Option<Downstream>,
+    /// What shadow mode let pass.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub would_deny: Option<Refusal>,
     /// For a text that is blocked or flagged.
     #[serde(flatten)]
     pub refusal: Option<Refusal>,

@@ -66,6 +66,9 @@ pub struct Message<'a, Body = &'a RawValue> {
     pub usd: Option<Usd>,
     pub all: Option<bool>,
     pub kind: Option<Kind>,
+    /// The text is read only if the agent's `inspect` covers it, as a result of `tool` if given.
+    pub optional: Option<bool>,
+    pub tool: Option<Text>,
     pub request_id: Option<Text>,
     pub text: Option<Cow<'a, str>>,
     pub request: Option<Body>,
@@ -162,6 +165,8 @@ impl Message<'_> {
             usd: None,
             all: None,
             kind: None,
+            optional: None,
+            tool: None,
             request_id: None,
             text: None,
             request: None,

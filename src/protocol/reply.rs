@@ -1,5 +1,7 @@
 //! What the daemon answers.
 
+use std::collections::BTreeMap;
+
 use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -7,6 +9,7 @@ use serde_json::value::RawValue;
 use serde_with::skip_serializing_none;
 
 use super::{Gated, Refusal};
+use crate::gate::Kind;
 use crate::money::Usd;
 
 #[derive(Debug, Serialize)]
@@ -94,6 +97,9 @@ pub struct Passed {
     /// `None` if `fail_open` let it leave with no record.
     pub seq: Option<u64>,
     pub would_deny: Option<Refusal>,
+    /// The policy wants the gate to read what the tool returns.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inspect_result: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -150,6 +156,8 @@ pub struct Status {
     /// The oldest ones.
     pub holds: Vec<HoldStatus>,
     pub agents: Vec<CompactString>,
+    /// The kinds of text that the gate reads, for each agent that has any.
+    pub inspects: BTreeMap<CompactString, Vec<Kind>>,
     pub open_holds: usize,
     pub waiting: usize,
     pub suspended_models: Vec<CompactString>,
@@ -160,6 +168,12 @@ pub struct Status {
     pub prices_version: String,
     pub seq: u64,
     pub head: String,
+}
+
+impl Status {
+    pub fn inspected(&self, agent: &str) -> &[Kind] {
+        self.inspects.get(agent).map_or(&[], Vec::as_slice)
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

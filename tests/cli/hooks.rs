@@ -143,7 +143,7 @@ fn a_doubled_argument_is_passed_on_and_refused() {
 }
 
 #[test]
-fn other_events_pass_without_a_daemon() {
+fn events_with_nothing_to_judge_pass_without_a_daemon() {
     let home = Home::new();
     for (host, name, answer) in [
         ("claude-code", "PostToolUse", ""),

@@ -17,7 +17,7 @@ fn installed(host: &str) -> Project {
 
 /// Asserts that doctor says this of `subject`, and exits by the worst that it found.
 #[track_caller]
-fn finds(project: &Project, subject: &str, level: &str, text: &str) {
+pub fn finds(project: &Project, subject: &str, level: &str, text: &str) {
     let run = project.run(&["doctor", "--json"]).exits((level == "failure").into());
     let is_it = |check: &Value| {
         check["subject"] == subject

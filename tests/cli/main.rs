@@ -24,6 +24,7 @@ mod hooks_doctor;
 mod hooks_init;
 mod http;
 mod input;
+mod inspect;
 mod leases;
 mod log;
 mod mcp;

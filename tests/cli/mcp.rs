@@ -12,7 +12,7 @@ agents:
         - {name: add, constraints: {a: {max: 10}, b: {}}}
         - {name: publish, requires: {tool: add}}";
 
-fn call(id: Value, name: &str, arguments: Value) -> Value {
+pub fn call(id: Value, name: &str, arguments: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": name, "arguments": arguments}})
 }
 

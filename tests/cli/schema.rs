@@ -33,6 +33,7 @@ agents:
     models: {allow: [own], deny: [own]}
     max_output_tokens: 100
     regional: true
+    inspect: {prompts: true, arguments: [refund], results: [find]}
     accept: {betas: ['files-*'], parameters: [mine]}
     allowances: {web_search: 1}
     tools:

@@ -266,6 +266,7 @@ class Call:
     model: str
     headers: dict[str, str]
     has_tool_result: bool
+    body: str
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -292,6 +293,7 @@ class Handler(BaseHTTPRequestHandler):
             model=body.get("model") or path.split("/")[-1].split(":")[0],
             headers={name.lower(): value for name, value in self.headers.items()},
             has_tool_result=any(mark in flat for mark in TOOL_RESULTS),
+            body=flat,
         )
         self.server.calls.append(call)
         wants_tool = '"tools": [{' in flat and not call.has_tool_result

@@ -23,10 +23,23 @@ impl Response {
         let stdout = match (host, moment) {
             (Host::Cursor, Moment::BeforeTool) => "{\"permission\":\"allow\"}\n",
             (Host::Cursor, Moment::Prompt) => "{\"continue\":true}\n",
-            (Host::Cursor, Moment::Other) => "{}\n",
+            (Host::Cursor, Moment::AfterTool | Moment::Other) => "{}\n",
             _ => "",
         };
         Self { stdout: stdout.into(), ..Self::default() }
+    }
+
+    pub(super) fn saying(answer: &Value) -> Self {
+        Self { stdout: format!("{answer}\n"), ..Self::default() }
+    }
+
+    pub fn refuse_prompt(host: Host, refusal: &Refusal) -> Self {
+        let mut response = Self::refuse(host, refusal);
+        if host == Host::Cursor {
+            let answer = json!({"continue": false, "user_message": for_user(refusal)});
+            response.stdout = Self::saying(&answer).stdout;
+        }
+        response
     }
 
     pub fn refuse(host: Host, refusal: &Refusal) -> Self {
@@ -39,8 +52,7 @@ impl Response {
                 Self { code: Self::BLOCK, stdout: String::new(), stderr }
             }
             Host::Cursor => {
-                let for_user = format!("paveo: {}", printable(&refusal.to_string()));
-                let answer = json!({"permission": "deny", "user_message": for_user, "agent_message": reason});
+                let answer = json!({"permission": "deny", "user_message": for_user(refusal), "agent_message": reason});
                 Self { code: Self::BLOCK, stdout: line(answer), stderr }
             }
             // It obeys the exit code too, but then reports a broken hook.
@@ -62,8 +74,12 @@ impl Response {
     }
 }
 
+fn for_user(refusal: &Refusal) -> String {
+    format!("paveo: {}", printable(&refusal.to_string()))
+}
+
 /// The model reads this, so it has the cause and never the remedy.
-fn reason(refusal: &Refusal) -> String {
+pub(super) fn reason(refusal: &Refusal) -> String {
     let (cause, advice) = (refusal.message.trim_end_matches('.'), &refusal.for_model);
     let reason = if advice.contains(cause) { advice } else { &format!("{cause}. {advice}") };
     format!("paveo: {}", printable(reason))

@@ -42,6 +42,7 @@ pub(super) fn trust(places: &Places, sources: &[Source]) -> Vec<Finding> {
         }
         findings.extend(source.hooks.iter().map(|hook| standing(&user, &source.path, hook)));
     }
+    findings.dedup();
     findings
 }
 
@@ -67,7 +68,7 @@ fn standing(config: &Value, file: &Path, hook: &Installed) -> Finding {
     let (group, place) = hook.position;
     let in_real_folder = || Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
     let state = [Some(file.into()), in_real_folder()].into_iter().flatten().find_map(|file| {
-        config["hooks"]["state"].get(format!("{}:pre_tool_use:{group}:{place}", file.display()))
+        config["hooks"]["state"].get(format!("{}:{}:{group}:{place}", file.display(), label(hook)))
     });
     let (state, file) = (state.unwrap_or(&Value::Null), file.display());
     match state["trusted_hash"].as_str() {
@@ -88,13 +89,22 @@ fn standing(config: &Value, file: &Path, hook: &Installed) -> Finding {
     }
 }
 
+/// Its event, as Codex's own records spell it.
+fn label(hook: &Installed) -> &'static str {
+    match hook.event {
+        "UserPromptSubmit" => "user_prompt_submit",
+        "PostToolUse" => "post_tool_use",
+        _ => "pre_tool_use",
+    }
+}
+
 /// Codex's fingerprint of a hook: JSON with sorted keys, and its defaults filled in.
 fn hash(hook: &Installed) -> String {
     let mut handler = json!({"async": false, "timeout": 600});
     for (key, value) in hook.handler.as_object().into_iter().flatten() {
         handler[key] = value.clone();
     }
-    let mut identity = json!({"event_name": "pre_tool_use", "hooks": [handler]});
+    let mut identity = json!({"event_name": label(hook), "hooks": [handler]});
     if let Some(matcher) = &hook.matcher {
         identity["matcher"] = matcher.as_str().into();
     }

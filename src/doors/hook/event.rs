@@ -22,12 +22,18 @@ pub struct Event<'a> {
     tool_input: Option<&'a RawValue>,
     command: Option<&'a RawValue>,
     file_path: Option<&'a RawValue>,
+    prompt: Option<&'a RawValue>,
+    tool_response: Option<&'a RawValue>,
+    tool_output: Option<&'a RawValue>,
+    error: Option<&'a RawValue>,
+    error_message: Option<&'a RawValue>,
 }
 
 /// The point in an agent's turn that an event marks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Moment {
     BeforeTool,
+    AfterTool,
     Prompt,
     Other,
 }
@@ -57,17 +63,23 @@ impl<'a> Event<'a> {
         })
     }
 
+    pub(super) fn name(&self) -> &str {
+        self.hook_event_name.as_deref().unwrap_or_default()
+    }
+
     pub fn moment(&self) -> Moment {
-        match self.hook_event_name.as_deref() {
+        match self.name() {
             _ if self.layout().is_some() => Moment::BeforeTool,
-            Some("UserPromptSubmit" | "beforeSubmitPrompt" | "BeforeAgent") => Moment::Prompt,
+            "UserPromptSubmit" | "beforeSubmitPrompt" | "BeforeAgent" => Moment::Prompt,
+            "PostToolUse" | "postToolUse" | "AfterTool" => Moment::AfterTool,
+            "PostToolUseFailure" | "postToolUseFailure" => Moment::AfterTool,
             _ => Moment::Other,
         }
     }
 
     /// Any host's names count, since Cursor also runs the hooks in Claude Code's settings.
     fn layout(&self) -> Option<Layout> {
-        match self.hook_event_name.as_deref().unwrap_or_default() {
+        match self.name() {
             "" | "PreToolUse" | "preToolUse" | "BeforeTool" => Some(Layout::Named),
             "beforeMCPExecution" => Some(Layout::Mcp),
             "beforeShellExecution" => Some(Layout::Shell),
@@ -78,6 +90,25 @@ impl<'a> Event<'a> {
 
     pub fn session(&self) -> Option<CompactString> {
         text(self.conversation_id).or_else(|| text(self.session_id))
+    }
+
+    /// The tool whose result this is. Only here does Cursor mark those of MCP servers.
+    pub fn tool(&self) -> Option<CompactString> {
+        text(self.tool_name).map(|name| name.trim_start_matches("MCP:").into())
+    }
+
+    pub(super) fn raw_result(&self) -> Option<&'a RawValue> {
+        self.tool_response.or(self.tool_output).or(self.error).or(self.error_message)
+    }
+
+    /// The prompt or the result, as text if it is that, and otherwise as JSON.
+    pub fn content(&self) -> Option<CompactString> {
+        let content = match self.moment() {
+            Moment::Prompt => self.prompt,
+            Moment::AfterTool => self.raw_result(),
+            Moment::BeforeTool | Moment::Other => None,
+        };
+        text(content).or_else(|| Some(content?.get().into()))
     }
 
     /// The `request` that asks the daemon about a before-tool event's call.

@@ -9,7 +9,9 @@ use serde_json::Value;
 use super::command::is_this_binary;
 use super::settings::Installed;
 use super::{DEADLINE, Host, Places, Scope, Settings, codex, gemini, prove};
+use crate::gate::Kind;
 use crate::home::Home;
+use crate::protocol::Status;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,19 +52,20 @@ pub(super) struct Source {
     marked: bool,
 }
 
-/// Nothing, if the host has no hook of ours here. `agents` are the policy's, if it has loaded.
-pub fn examine(host: Host, places: &Places, home: &Home, agents: Option<&[&str]>) -> Vec<Finding> {
+/// Nothing, if the host has no hook of ours here. `status` is of a daemon with a policy.
+pub fn examine(host: Host, places: &Places, home: &Home, status: Option<&Status>) -> Vec<Finding> {
     let (sources, mut findings) = read(host, places);
     for source in &sources {
         let Some(hook) = source.hooks.first() else { continue };
         let flag = if source.scope == Scope::User { " --user" } else { "" };
         let again = format!("Run `paveo init {}{flag}` again.", host.id());
-        let faults = faults(host, source, &again);
+        let inspected = status.map(|status| status.inspected(hook.command.agent()));
+        let faults = faults(host, source, inspected.unwrap_or_default(), &again);
         if faults.is_empty() {
             findings.push(Finding::ok(format!("the hook is in {}", source.path.display())));
         }
         findings.extend(faults);
-        findings.extend(try_out(hook, &places.project, home, agents, &again));
+        findings.extend(try_out(hook, &places.project, home, status, &again));
     }
     findings.extend(switches_in(host, places, &sources));
     findings
@@ -93,7 +96,7 @@ fn read(host: Host, places: &Places) -> (Vec<Source>, Vec<Finding>) {
     (sources, unread)
 }
 
-fn faults(host: Host, source: &Source, again: &str) -> Vec<Finding> {
+fn faults(host: Host, source: &Source, inspected: &[Kind], again: &str) -> Vec<Finding> {
     let mut faults = Vec::new();
     let mut fault = |what: String| {
         let finding =
@@ -105,7 +108,7 @@ fn faults(host: Host, source: &Source, again: &str) -> Vec<Finding> {
     if source.marked && host != Host::ClaudeCode {
         fault(format!("follows a byte-order mark, which {} may not read past", host.title()));
     }
-    for wanted in host.subscriptions() {
+    for wanted in host.subscriptions().iter().filter(|event| event.is_wanted(inspected)) {
         let covers = |hook: &Installed| {
             let matcher = hook.matcher.as_deref();
             hook.event == wanted.event
@@ -142,7 +145,7 @@ fn try_out(
     hook: &Installed,
     project: &Path,
     home: &Home,
-    agents: Option<&[&str]>,
+    status: Option<&Status>,
     again: &str,
 ) -> Option<Finding> {
     let (command, binary) = (&hook.command, hook.command.binary()?);
@@ -159,7 +162,7 @@ fn try_out(
         return Some(Finding::warning(message, "Give `paveo doctor` the same --home."));
     }
     let agent = command.agent();
-    if !agents?.contains(&agent) {
+    if !status?.agents.contains(&agent.into()) {
         let message = format!("the policy has no agent `{agent}`, so every call is refused");
         return Some(Finding::failure(message, format!("{again} It prints what to add.")));
     }

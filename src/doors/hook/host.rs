@@ -7,6 +7,8 @@ use std::{env, io};
 use directories::BaseDirs;
 use serde::Serialize;
 
+use crate::gate::Kind;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Host {
@@ -22,10 +24,19 @@ pub enum Scope {
     User,
 }
 
-/// An event that the hook is installed for.
+/// An event that the hook may be installed for.
 pub(super) struct Subscription {
     pub event: &'static str,
     pub matcher: Option<&'static str>,
+    /// The text that it has for the gate, if that is all that it is for.
+    feeds: Option<Kind>,
+}
+
+impl Subscription {
+    /// An event that nothing would come of is not worth a process.
+    pub fn is_wanted(&self, inspected: &[Kind]) -> bool {
+        self.feeds.is_none_or(|kind| inspected.contains(&kind))
+    }
 }
 
 impl Host {
@@ -50,18 +61,35 @@ impl Host {
         }
     }
 
-    pub(super) fn subscriptions(self) -> &'static [Subscription] {
+    pub(super) fn subscriptions(self) -> Vec<Subscription> {
+        let (prompt, result, all) = (Some(Kind::Ingress), Some(Kind::Response), Some("*"));
+        let on = |event, matcher, feeds| Subscription { event, matcher, feeds };
         match self {
-            Self::ClaudeCode | Self::Codex => {
-                &[Subscription { event: "PreToolUse", matcher: Some("*") }]
-            }
-            Self::GeminiCli => &[Subscription { event: "BeforeTool", matcher: Some("*") }],
+            Self::ClaudeCode => vec![
+                on("PreToolUse", all, None),
+                on("UserPromptSubmit", None, prompt),
+                on("PostToolUse", all, result),
+                on("PostToolUseFailure", all, result),
+            ],
+            Self::Codex => vec![
+                on("PreToolUse", all, None),
+                on("UserPromptSubmit", None, prompt),
+                on("PostToolUse", all, result),
+            ],
+            Self::GeminiCli => vec![
+                on("BeforeTool", all, None),
+                on("BeforeAgent", None, prompt),
+                on("AfterTool", all, result),
+            ],
             // `preToolUse` also fires for what the others cover, and a call must count once.
-            Self::Cursor => &[
-                Subscription { event: "beforeShellExecution", matcher: None },
-                Subscription { event: "beforeReadFile", matcher: None },
-                Subscription { event: "beforeMCPExecution", matcher: None },
-                Subscription { event: "preToolUse", matcher: Some("Write|Delete|Grep") },
+            Self::Cursor => vec![
+                on("beforeShellExecution", None, None),
+                on("beforeReadFile", None, None),
+                on("beforeMCPExecution", None, None),
+                on("preToolUse", Some("Write|Delete|Grep"), None),
+                on("beforeSubmitPrompt", None, prompt),
+                on("postToolUse", None, result),
+                on("postToolUseFailure", None, result),
             ],
         }
     }

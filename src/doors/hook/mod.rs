@@ -1,5 +1,6 @@
-//! The hook that a coding agent runs before each tool call, and its place in the agent's settings.
+//! The hook that a coding agent runs at points in its turn, and its place in the agent's settings.
 
+mod after;
 mod answer;
 mod codex;
 mod command;

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::host::Subscription;
 use super::{HOST_TIMEOUT, HookCommand, Host};
+use crate::gate::Kind;
 use crate::text;
 
 pub struct Settings {
@@ -83,8 +84,9 @@ impl Settings {
         self.root.to_serde_value().unwrap_or_default()
     }
 
-    /// Leaves the hook in once for each event. Returns whether the file needs writing.
-    pub fn install(&self, command: &HookCommand) -> Result<bool> {
+    /// Leaves the hook in once for each event that is wanted, given what the agent has `inspected`.
+    /// Returns whether the file needs writing.
+    pub fn install(&self, command: &HookCommand, inspected: &[Kind]) -> Result<bool> {
         let before = self.text();
         if self.host == Host::Cursor && self.top.get("version").is_none() {
             self.top.insert(0, "version", CstInputValue::Number("1".into()));
@@ -92,7 +94,11 @@ impl Settings {
         let Some(hooks) = self.top.object_value_or_create("hooks") else {
             bail!("its `hooks` is not an object");
         };
-        for subscription @ Subscription { event, .. } in self.host.subscriptions() {
+        for subscription @ Subscription { event, .. } in &self.host.subscriptions() {
+            if !subscription.is_wanted(inspected) {
+                self.unsubscribe(&hooks, event);
+                continue;
+            }
             let list = hooks.array_value_or_create(event);
             let list = list.with_context(|| format!("its `hooks.{event}` is not a list"))?;
             let wanted = self.entry(subscription, command);
@@ -111,19 +117,21 @@ impl Settings {
 
     /// Takes the hook out, with whatever that leaves empty. Returns whether there was one.
     pub fn uninstall(&self) -> bool {
-        let (installed, Some(hooks)) = (self.installed(), self.top.object_value("hooks")) else {
-            return false;
-        };
-        let found = !installed.is_empty();
-        for hook in installed {
-            let event = hook.event;
-            hook.remove();
-            remove_if_empty(&hooks, event);
-        }
+        let Some(hooks) = self.top.object_value("hooks") else { return false };
+        let found = !self.installed().is_empty();
+        self.host.subscriptions().iter().for_each(|wanted| self.unsubscribe(&hooks, wanted.event));
         if found {
             remove_if_empty(&self.top, "hooks");
         }
         found
+    }
+
+    fn unsubscribe(&self, hooks: &CstObject, event: &'static str) {
+        let list = hooks.array_value(event);
+        for hook in list.map(|list| self.installed_in(event, &list)).unwrap_or_default() {
+            hook.remove();
+            remove_if_empty(hooks, event);
+        }
     }
 
     pub(super) fn installed(&self) -> Vec<Installed> {
