@@ -106,8 +106,14 @@ _paveo() {
             paveo__subcmd__gate,mask)
                 cmd="paveo__subcmd__gate__subcmd__mask"
                 ;;
+            paveo__subcmd__gate,openshell)
+                cmd="paveo__subcmd__gate__subcmd__openshell"
+                ;;
             paveo__subcmd__gate,pull)
                 cmd="paveo__subcmd__gate__subcmd__pull"
+                ;;
+            paveo__subcmd__gate,serve)
+                cmd="paveo__subcmd__gate__subcmd__serve"
                 ;;
             paveo__subcmd__gate,train)
                 cmd="paveo__subcmd__gate__subcmd__train"
@@ -127,8 +133,14 @@ _paveo() {
             paveo__subcmd__gate__subcmd__help,mask)
                 cmd="paveo__subcmd__gate__subcmd__help__subcmd__mask"
                 ;;
+            paveo__subcmd__gate__subcmd__help,openshell)
+                cmd="paveo__subcmd__gate__subcmd__help__subcmd__openshell"
+                ;;
             paveo__subcmd__gate__subcmd__help,pull)
                 cmd="paveo__subcmd__gate__subcmd__help__subcmd__pull"
+                ;;
+            paveo__subcmd__gate__subcmd__help,serve)
+                cmd="paveo__subcmd__gate__subcmd__help__subcmd__serve"
                 ;;
             paveo__subcmd__gate__subcmd__help,train)
                 cmd="paveo__subcmd__gate__subcmd__help__subcmd__train"
@@ -355,7 +367,7 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__gate)
-            opts="-h --home --kind --agent --principal --session --run --request-id --print --help mask train pull eval bench dashboard help"
+            opts="-h --home --kind --agent --principal --session --run --request-id --print --help mask openshell serve train pull eval bench dashboard help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -543,7 +555,7 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__gate__subcmd__help)
-            opts="mask train pull eval bench dashboard help"
+            opts="mask openshell serve train pull eval bench dashboard help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -626,7 +638,35 @@ _paveo() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        paveo__subcmd__gate__subcmd__help__subcmd__openshell)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         paveo__subcmd__gate__subcmd__help__subcmd__pull)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        paveo__subcmd__gate__subcmd__help__subcmd__serve)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -672,6 +712,56 @@ _paveo() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        paveo__subcmd__gate__subcmd__openshell)
+            opts="-h --listen --tls-cert --tls-key --gateway-key --gateway-id --audience --plaintext --timeout --agent --json --home --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --listen)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-cert)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --gateway-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --gateway-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --audience)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --home)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         paveo__subcmd__gate__subcmd__pull)
             opts="-h --from --json --home --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -680,6 +770,68 @@ _paveo() {
             fi
             case "${prev}" in
                 --from)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --home)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        paveo__subcmd__gate__subcmd__serve)
+            opts="-h --host --port --upstream --path --field --allow-origin --timeout --agent --principal --session --run --json --home --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --host)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --port)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --upstream)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --path)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --field)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --allow-origin)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --principal)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --run)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1178,8 +1330,7 @@ _paveo() {
                     return 0
                     ;;
                 --starter)
-<<<<<<< HEAD
-                    COMPREPLY=($(compgen -W "claude-code codex cursor gemini-cli default gate team support" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "claude-code codex cursor gemini-cli default gate team support ci openshell" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1250,9 +1401,6 @@ _paveo() {
                     ;;
                 --rule)
                     COMPREPLY=($(compgen -f "${cur}"))
-=======
-                    COMPREPLY=($(compgen -W "claude-code codex cursor gemini-cli default team support ci" -- "${cur}"))
->>>>>>> 1133841 (wip)
                     return 0
                     ;;
                 *)

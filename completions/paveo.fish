@@ -105,27 +105,55 @@ complete -c paveo -n "__fish_paveo_using_subcommand mcp" -s h -l help -d 'Print 
 complete -c paveo -n "__fish_paveo_using_subcommand guard" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand guard" -l agent -d 'The policy\'s agent to ask as [default: AGENT]' -r
 complete -c paveo -n "__fish_paveo_using_subcommand guard" -s h -l help -d 'Print help'
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l kind -d 'Which way the text is going' -r -f -a "ingress\t'A request on its way to an agent'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -l kind -d 'Which way the text is going' -r -f -a "ingress\t'A request on its way to an agent'
 response\t'A tool\'s result on its way back to one'
 outbound\t'What an agent sends out'"
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l principal -d 'The user or customer that it is made for' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l session -d 'The conversation or job that it is part of' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l run -d 'The run whose budget it counts against; `paveo run` sets this' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l request-id -d 'Your own id for the request, to find its records by' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -l print -d 'Print only this field of the reply, without quotes; nothing on a refusal' -r
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "mask" -d 'Print a text with its identifiers and keys replaced by placeholders'
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "train" -d 'Make weights for the local evaluator from labelled texts'
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "pull" -d 'Install the sentence encoder, which answers choice questions of your own'
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "eval" -d 'Measure evaluators\' accuracy on labelled texts'
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "bench" -d 'Compare the gate\'s latency and cost with zero-shot frontier models\''
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "dashboard" -d 'Render the JSON results of eval or bench as HTML again'
-complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask train pull eval bench dashboard help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -l principal -d 'The user or customer that it is made for' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -l session -d 'The conversation or job that it is part of' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -l run -d 'The run whose budget it counts against; `paveo run` sets this' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -l request-id -d 'Your own id for the request, to find its records by' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -l print -d 'Print only this field of the reply, without quotes; nothing on a refusal' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -f -a "mask" -d 'Print a text with its identifiers and keys replaced by placeholders'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -f -a "openshell" -d 'Serve as middleware for NVIDIA OpenShell sandboxes'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -f -a "serve" -d 'Gate the requests to an HTTP service'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -f -a "train" -d 'Make weights for the local evaluator from labelled texts'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -f -a "pull" -d 'Install the sentence encoder, which answers choice questions of your own'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -f -a "eval" -d 'Measure evaluators\' accuracy on labelled texts'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -f -a "bench" -d 'Compare the gate\'s latency and cost with zero-shot frontier models\''
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -f -a "dashboard" -d 'Render the JSON results of eval or bench as HTML again'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and not __fish_seen_subcommand_from mask openshell serve train pull eval bench dashboard help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from mask" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from mask" -l json -d 'Print JSON'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from mask" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -l listen -d 'The address and port; port 0 takes any free one' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -l tls-cert -d 'This service\'s certificate chain, in PEM' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -l tls-key -d 'The certificate\'s private key, in PEM' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -l gateway-key -d 'The Ed25519 public key that the gateway\'s tokens are checked with, in PEM' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -l gateway-id -d 'The gateway\'s id, which its tokens name as their issuer' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -l audience -d 'The audience that its tokens must name' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -l timeout -d 'Block what the gate has not judged in this time; keep it under the gateway\'s timeout' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -l agent -d 'The policy\'s agent that the records name, and that pays a remote evaluator' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -l plaintext -d 'Use no TLS and check no token; only on loopback'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from openshell" -s h -l help -d 'Print help'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l host -d 'The address to listen on. It has no TLS and asks for no password' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l port -d '0 takes any free one' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l upstream -d 'The service that gets what the gate passes, and every path that is not gated' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l path -d 'A path to gate, in which * stands for anything; may be repeated' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l field -d 'The JSON field that holds the text, as in `message.text`; `.` is the whole body' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l allow-origin -d 'A site whose pages may call it, as in `https://app.example`; may be repeated' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l timeout -d 'Give up on a service that takes this long to start its response' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l agent -d 'The policy\'s agent that makes the call [default: default]' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l principal -d 'The user or customer that it is made for' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l session -d 'The conversation or job that it is part of' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l run -d 'The run whose budget it counts against; `paveo run` sets this' -r
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l home -d 'Keep the policy, log and socket in this folder instead of the platform\'s' -r -F
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -l json -d 'Print JSON'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from serve" -s h -l help -d 'Print help'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from train" -s o -l output -d 'Write the weights here' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from train" -l base -d 'Refine these weights instead of the built-in ones' -r -F
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from train" -l vectors -d 'A word and 96 numbers on each line, to use instead of the built-in word vectors' -r -F
@@ -176,6 +204,8 @@ complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcom
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from dashboard" -l json -d 'Print JSON'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from dashboard" -s h -l help -d 'Print help'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "mask" -d 'Print a text with its identifiers and keys replaced by placeholders'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "openshell" -d 'Serve as middleware for NVIDIA OpenShell sandboxes'
+complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "serve" -d 'Gate the requests to an HTTP service'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "train" -d 'Make weights for the local evaluator from labelled texts'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "pull" -d 'Install the sentence encoder, which answers choice questions of your own'
 complete -c paveo -n "__fish_paveo_using_subcommand gate; and __fish_seen_subcommand_from help" -f -a "eval" -d 'Measure evaluators\' accuracy on labelled texts'
@@ -270,7 +300,8 @@ default\t''
 gate\t''
 team\t''
 support\t''
-ci\t''"
+ci\t''
+openshell\t''"
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l user -d 'Use the user\'s settings, which cover every project'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l undo -d 'Take the hook out again'
 complete -c paveo -n "__fish_paveo_using_subcommand init" -l force -d 'Replace a policy that is already there'

@@ -6,8 +6,8 @@ mod eval;
 mod judge;
 mod mask;
 mod measure;
-mod pull;
 mod openshell;
+mod pull;
 mod serve;
 mod train;
 
