@@ -79,6 +79,11 @@ pub fn usd(amount: &Value) -> Usd {
     amount.as_str().unwrap_or_else(|| panic!("not money: {amount}")).parse().unwrap()
 }
 
+/// How long a trial runs: `usual`, unless the variable says otherwise.
+pub fn count_from(variable: &str, usual: usize) -> usize {
+    std::env::var(variable).map_or(usual, |count| count.parse().unwrap())
+}
+
 /// Waits for something that another process is about to do.
 #[track_caller]
 pub fn eventually(mut done: impl FnMut() -> bool) {
@@ -227,6 +232,22 @@ impl Home {
         self.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
+    /// Asserts that each reply has the record that it names.
+    pub fn assert_recorded(&self, answers: &[Value]) {
+        let log = self.log();
+        let lines: Vec<_> = log.lines().collect();
+        for answer in answers {
+            let line = lines[answer["seq"].as_u64().unwrap() as usize - 1];
+            let record: Value = line.parse().unwrap();
+            for field in ["seq", "reservation_id", "decision", "request_id"] {
+                assert!(
+                    answer.get(field).is_none_or(|said| *said == record[field]),
+                    "{answer} {line}"
+                );
+            }
+        }
+    }
+
     pub fn last_record(&self) -> Value {
         self.records().pop().unwrap()
     }
@@ -239,9 +260,16 @@ impl Home {
         Socket(BufReader::new(stream))
     }
 
-    /// Signals this home's daemon, and waits for it to let go of the home.
+    pub fn pid(&self) -> Pid {
+        Pid::from_raw(self.status()["pid"].as_i64().unwrap() as i32).unwrap()
+    }
+
     pub fn signal(&self, signal: Signal) {
-        let pid = Pid::from_raw(self.status()["pid"].as_i64().unwrap() as i32).unwrap();
+        self.kill(self.pid(), signal);
+    }
+
+    /// Signals this home's daemon, and waits for it to let go of the home.
+    pub fn kill(&self, pid: Pid, signal: Signal) {
         kill_process(pid, signal).unwrap();
         eventually(|| fs::File::open(self.path("paveo.lock")).unwrap().try_lock().is_ok());
     }

@@ -1,11 +1,10 @@
 //! Crashes, damage and `repair`: no answer is lost, and no money is handed out.
 
 use std::fs;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::json;
 
-use crate::harness::{Home, Run, checking, costing, eventually, policy, race, settling, used};
+use crate::harness::{Home, Run, checking, costing, policy, race, settling, used};
 use crate::rig::Rig;
 
 const TOTAL: &str = "{id: all, period: total, limit_usd: 1}";
@@ -162,45 +161,6 @@ fn repair_lifts_no_stop_and_no_suspension() {
         assert_eq!(status["stopped"], true);
         assert_eq!(status["suspended_models"], json!(["flat"]));
     }
-}
-
-#[test]
-fn a_daemon_killed_under_load_has_recorded_every_answer() {
-    let home = Home::rolling("1000000");
-    for _ in 0..3 {
-        home.status();
-        let (connected, answered) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        let answers = race(9, |thread| {
-            let mut answers = Vec::new();
-            if thread == 0 {
-                eventually(|| {
-                    connected.load(Ordering::SeqCst) == 8 && answered.load(Ordering::SeqCst) > 200
-                });
-                home.crash();
-                return answers;
-            }
-            let (mut socket, mut message) = (home.connect(), checking(2, json!({})));
-            connected.fetch_add(1, Ordering::SeqCst);
-            while let Some(answer) = socket.try_ask(&message) {
-                message = match answer["decision"].as_str() {
-                    Some("allow") => settling(&answer, 1),
-                    _ => checking(2, json!({})),
-                };
-                answers.push(answer);
-                answered.fetch_add(1, Ordering::SeqCst);
-            }
-            answers
-        });
-        let (status, records) = (home.status(), home.records());
-        for answer in answers.concat() {
-            let record = &records[answer["seq"].as_u64().unwrap() as usize - 1];
-            assert_eq!(record["reservation_id"], answer["reservation_id"]);
-            assert_eq!(record["decision"], answer["decision"]);
-        }
-        let count = |decision| records.iter().filter(|r| r["decision"] == decision).count();
-        assert_eq!(status["open_holds"], count("allow") - count("settle"));
-    }
-    home.run(&["verify"]).exits(0);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use jiff::SignedDuration;
 use paveo::engine::{Engine, Moment, Repaired};
-use paveo::protocol::Reply;
+use paveo::protocol::{Refusal, Reply};
 use serde_json::{Value, json};
 
 use crate::harness::{Home, checking, settling};
@@ -37,20 +37,31 @@ impl Rig {
 
     /// At the rig's time, first recovering from disk if it is down.
     pub fn engine(&mut self) -> &mut Engine {
-        let (files, now) = (self.files(), self.now);
-        let open = || Engine::open(files, now).unwrap();
-        let engine = self.engine.get_or_insert_with(open);
-        engine.advance(now);
-        engine
+        self.try_engine().unwrap()
+    }
+
+    fn try_engine(&mut self) -> Result<&mut Engine, Refusal> {
+        let open = self.engine.take().map_or_else(|| Engine::open(self.files(), self.now), Ok);
+        let engine = self.engine.insert(open?);
+        engine.advance(self.now);
+        Ok(engine)
     }
 
     /// Answers as the socket would.
     pub fn ask(&mut self, message: &Value) -> Value {
-        let engine = self.engine();
+        self.try_ask(message).unwrap()
+    }
+
+    /// Fails if the log cannot be opened or written.
+    pub fn try_ask(&mut self, message: &Value) -> Result<Value, Refusal> {
+        let engine = self.try_engine()?;
         let (_, order) = engine.reader().read(message.to_string().as_bytes());
         let reply = order.map_or_else(Reply::from, |order| engine.execute(&order));
-        engine.commit().unwrap();
-        serde_json::to_value(reply).unwrap()
+        engine.commit().map(|()| serde_json::to_value(reply).unwrap())
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.engine.is_some()
     }
 
     pub fn status(&mut self) -> Value {
@@ -91,9 +102,11 @@ impl Rig {
     }
 
     pub fn shut_down(&mut self) {
-        if let Some(mut engine) = self.engine.take() {
-            engine.close_down().unwrap();
-        }
+        self.try_shut_down().unwrap();
+    }
+
+    pub fn try_shut_down(&mut self) -> Result<(), Refusal> {
+        self.engine.take().map_or(Ok(()), |mut engine| engine.close_down())
     }
 
     pub fn repair(&mut self) -> Repaired {
