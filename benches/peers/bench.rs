@@ -20,8 +20,14 @@ pub struct Home(TempDir);
 
 impl Home {
     pub fn new() -> Result<Self> {
-        let home = Self::built_in()?;
-        fs::write(home.path("policy.yaml"), POLICY)?;
+        Self::with(json!({}))
+    }
+
+    /// With these top-level keys in its policy.
+    pub fn with(keys: Value) -> Result<Self> {
+        let (home, mut policy) = (Self::built_in()?, POLICY.parse::<Value>()?);
+        keys.as_object().into_iter().flatten().for_each(|(key, value)| policy[key] = value.clone());
+        fs::write(home.path("policy.yaml"), policy.to_string())?;
         home.status()?;
         Ok(home)
     }
@@ -45,8 +51,12 @@ impl Home {
         Ok(serde_json::from_slice(&self.paveo(&["status", "--json"]).output()?.stdout)?)
     }
 
+    pub fn pid(&self) -> Result<u64> {
+        self.status()?["pid"].as_u64().context("the daemon has no pid")
+    }
+
     pub fn daemon_megabytes(&self) -> Result<f64> {
-        resident_megabytes(self.status()?["pid"].as_u64().context("the daemon has no pid")?)
+        resident_megabytes(self.pid()?)
     }
 }
 
@@ -54,6 +64,12 @@ impl Drop for Home {
     fn drop(&mut self) {
         let _ = self.paveo(&["shutdown"]).output();
     }
+}
+
+/// The length of a long log. A record takes about 750 bytes of disk.
+pub fn records() -> Result<usize> {
+    let count = std::env::var("PAVEO_BENCH_RECORDS").map_or(Ok(500_000), |count| count.parse());
+    count.context("PAVEO_BENCH_RECORDS is not a count")
 }
 
 pub fn resident_megabytes(pid: u64) -> Result<f64> {

@@ -2,7 +2,9 @@
 
 mod bench;
 mod floor;
+mod growth;
 mod guard;
+mod history;
 mod http;
 mod load;
 #[path = "../../tests/cli/postgres.rs"]
@@ -13,6 +15,7 @@ mod proxy;
 mod report;
 mod shared;
 mod socket;
+mod unsynced;
 mod verify;
 
 use anyhow::Result;
@@ -24,8 +27,10 @@ const SECTIONS: &[(&str, Section)] = &[
     ("guard", guard::run),
     ("socket", socket::run),
     ("shared", shared::run),
+    ("unsynced", unsynced::run),
+    ("growth", growth::run),
+    ("history", history::run),
     ("verify", verify::run),
-    ("report", report::run),
     ("proxy", proxy::run),
 ];
 
