@@ -38,10 +38,10 @@ impl Log {
         if last != [b'\n'] {
             file.write_all(b"\n")?;
         }
-        // A killed writer may have left its last batch in the page cache only.
+        // A killed writer may have left its last batch, or a roll, in the page cache only.
         file.sync_data()?;
+        sync_folder_of(path)?;
         if fs::read(anchor_path(path)).ok() != Some(anchor_bytes(head)) {
-            sync_folder_of(path)?;
             replace_file(&anchor_path(path), &anchor_bytes(head))?;
         }
         let first = Files::of(path)?
