@@ -106,6 +106,7 @@ fn a_text_is_judged_alike_however_it_was_saved() {
     }
     home.pipe(&["gate"], b"caf\xe9").refuses(2, "not UTF-8");
     assert_eq!(gate(&home, &["--kind=response"], "").exits(0).json()["outcome"], "passed");
+    gate(&home, &[], " \n").refuses(2, "no text");
 }
 
 #[test]

@@ -46,7 +46,8 @@ pub struct Args {
 
 pub fn run(home: &Home, Args { kind, caller, request_id, print }: Args) -> Result<ExitCode> {
     print.expect_one_of(FIELDS)?;
-    let bytes = input::piped("text")?;
+    // A tool may well return nothing, but a blank request is a pipe that went wrong.
+    let bytes = if kind == Kind::Ingress { input::bytes("text") } else { input::piped("text") }?;
     let text = Some(input::text(&bytes, "text")?);
     let message = Message { kind: Some(kind), text, request_id, ..caller.message(Op::Gate) };
     let answer = output::ask(home, &message)?;
