@@ -20,7 +20,7 @@ pub const READERS: &[(&str, Read)] = &[
     ("message", message),
     ("request", request),
     ("response", response),
-    ("policy", |text| drop(policy::lint(text.as_bytes(), &TABLE))),
+    ("policy", |text| drop(policy::lint(text.as_bytes(), &TABLE, true))),
     ("shell", |text| tool("Bash", json!({"command": text}))),
     ("patch", |text| tool("apply_patch", json!({"command": text}))),
     ("hook", |text| drop(Event::parse(text).and_then(|event| event.tool_call()))),
