@@ -26,7 +26,7 @@ impl<'g> Walk<'g, '_> {
             }
         }
         // psql's `\gexec` runs what a query gives.
-        let generated = text.contains("\\gexec").then(|| strings(text)).unwrap_or_default();
+        let generated = if text.contains("\\gexec") { strings(text) } else { String::new() };
         let readings = [(text, false), (text, true), (&generated, false)];
         for statement in readings.into_iter().flat_map(|(text, mysql)| statements(text, mysql)) {
             let bare = ALWAYS.iter().find_map(|condition| statement.strip_suffix(condition));

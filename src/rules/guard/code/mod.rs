@@ -65,12 +65,10 @@ impl<'g> Walk<'g, '_> {
                     aliases.insert(*alias, *name);
                 }
                 (Token::Name(_), [Token::Sign('='), Token::Sign('=' | '>'), ..]) => {}
-                (Token::Name(name), [Token::Sign('='), ..]) => {
-                    // In Python, these start a keyword argument.
-                    if javascript || !matches!(before, [.., Token::Sign('(' | ',')]) {
-                        assign(name, after, &mut variables);
-                    }
-                }
+                // Python's keyword argument.
+                (Token::Name(_), [Token::Sign('='), ..])
+                    if !javascript && matches!(before, [.., Token::Sign('(' | ',')]) => {}
+                (Token::Name(name), [Token::Sign('='), ..]) => assign(name, after, &mut variables),
                 // `Path.home() / ".env"`, and awk's redirections.
                 (Token::Sign('/'), [Token::Text(name), ..]) => {
                     self.touch(
