@@ -23,6 +23,8 @@ pub struct Series {
     /// The longest time that a cell may cover.
     grain: SignedDuration,
     resets_at: Option<Timestamp>,
+    /// The last record under this budget, to which its line runs on.
+    until: Timestamp,
 }
 
 #[derive(Clone, Copy)]
@@ -54,6 +56,7 @@ impl Timeline {
                 self.0.insert(budget.id.clone(), Series::new(account, record.ts));
                 continue;
             };
+            series.until = record.ts;
             match (record.decision, &charged) {
                 (Decision::Policy | Decision::Grant, _) => series.review(account, record.ts),
                 // The record comes with the new period's first call, which may be long after.
@@ -84,6 +87,7 @@ impl Series {
             cells: Vec::new(),
             grain: SignedDuration::ZERO,
             resets_at: None,
+            until: at,
         };
         series.review(account, at);
         series
@@ -96,7 +100,8 @@ impl Series {
             value: spent.approximately(),
             limit: Some(limit.approximately()),
         };
-        levels.map(point).collect()
+        let end = self.last().map(|last| Level { at: self.until.max(last.at), ..last });
+        levels.chain(end).map(point).collect()
     }
 
     pub fn peak(&self) -> Usd {

@@ -5,8 +5,8 @@ use super::{Markup, Tone, html, px, share, shortened, text};
 const ROW: usize = 28;
 const LONGEST_LABEL: usize = 26;
 /// Percentages of the chart's width, so that its text keeps its size in a panel of any width.
-const LABELS: f64 = 33.0;
-const BARS: f64 = 50.0;
+const LABELS: f64 = 39.0;
+const BARS: f64 = 44.0;
 
 #[derive(Default)]
 pub struct Bar {
