@@ -26,7 +26,7 @@ fn next_ask(rig: &mut Rig) -> Ask {
 fn answer(rig: &mut Rig, ask: &Ask, leased: &str) {
     let answer = json!({
         "outcome": "leased", "version": ask.version + 1, "leased": leased, "limit": "1",
-        "taken": "0", "spent": "0", "out_of_reach": "0", "recallable": false, "on_time": true,
+        "taken": "0", "spent": "0", "out_of_reach": "0", "busy": 0, "on_time": true,
     });
     let now = rig.now.elapsed;
     rig.engine().hear(ask, serde_json::from_value(answer).unwrap(), now).unwrap();
