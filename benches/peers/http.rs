@@ -13,7 +13,7 @@ use hyper::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HOST};
 use hyper::service::service_fn;
 use hyper::{Request, Response, Uri};
 use hyper_util::rt::TokioIo;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinSet;
@@ -83,17 +83,9 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn call(&self, bytes: usize, stream: bool) -> Result<Call> {
-        let url: Uri =
-            format!("{}/chat/completions", self.base_url.trim_end_matches('/')).parse()?;
-        let host = url.authority().context("a base URL has no host")?.to_string();
         let body = json!({"model": self.model, "max_completion_tokens": 1024, "stream": stream, "messages": conversation(bytes)});
-        let request = Request::post(url.path())
-            .header(HOST, &host)
-            .header(AUTHORIZATION, format!("Bearer {}", *KEY))
-            .header(CONTENT_TYPE, JSON)
-            .header(ACCEPT, if stream { EVENTS } else { JSON })
-            .body(body.to_string().into())?;
-        Ok(Call { host, request })
+        let url = format!("{}/chat/completions", self.base_url.trim_end_matches('/'));
+        Call::post(&url, &body, stream)
     }
 }
 
@@ -107,6 +99,18 @@ pub struct Call {
 type Connection = SendRequest<Full<Bytes>>;
 
 impl Call {
+    pub fn post(url: &str, body: &Value, stream: bool) -> Result<Self> {
+        let url: Uri = url.parse()?;
+        let host = url.authority().context("a URL has no host")?.to_string();
+        let request = Request::post(url.path())
+            .header(HOST, &host)
+            .header(AUTHORIZATION, format!("Bearer {}", *KEY))
+            .header(CONTENT_TYPE, JSON)
+            .header(ACCEPT, if stream { EVENTS } else { JSON })
+            .body(body.to_string().into())?;
+        Ok(Self { host, request })
+    }
+
     /// The median seconds that it takes on one connection.
     pub async fn latency(&self, span: Duration) -> Result<f64> {
         let mut connection = self.connect().await?;

@@ -2,7 +2,9 @@
 
 mod bench;
 mod floor;
+mod gate;
 mod growth;
+mod grpc;
 mod guard;
 mod history;
 mod http;
@@ -32,6 +34,11 @@ const SECTIONS: &[(&str, Section)] = &[
     ("history", history::run),
     ("verify", verify::run),
     ("proxy", proxy::run),
+    ("gate", gate::socket),
+    ("gate-load", gate::under_load),
+    ("middleware", gate::middleware),
+    ("mcp", gate::mcp),
+    ("openshell", gate::openshell),
 ];
 
 fn main() -> Result<()> {

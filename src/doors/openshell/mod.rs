@@ -9,7 +9,7 @@ mod response;
 mod server;
 mod token;
 mod window;
-mod wire;
+pub mod wire;
 
 pub use judge::Judge;
 pub use manifest::{LARGEST_BODY_BYTES, NAME};
