@@ -18,6 +18,7 @@ mod gate;
 mod gate_bench;
 mod gate_eval;
 mod gate_jev;
+mod gate_train;
 mod generated;
 mod harness;
 mod holds;

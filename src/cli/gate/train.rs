@@ -111,6 +111,8 @@ fn row(line: &str) -> Result<Row> {
     })?;
     let weighable = row.weight.is_none_or(|weight| weight > 0.0 && weight <= HEAVIEST_ROW);
     ensure!(weighable, "a `weight` is above 0 and at most {HEAVIEST_ROW}");
+    let inside = row.payload.as_ref().is_none_or(|payload| row.text.contains(payload));
+    ensure!(inside, "a row's `payload` is not part of its `text`");
     for text in [&mut row.text].into_iter().chain(&mut row.payload).chain(&mut row.context) {
         *text = mask(&readable(text), &Detector::ALL).text.into_owned();
     }

@@ -7,15 +7,17 @@ mod fold;
 mod follow;
 mod format;
 mod network;
+#[cfg(test)]
+mod tests;
 mod tokens;
 pub mod train;
 mod words;
 
+use std::array::from_fn;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use self::calibration::Calibration;
 pub use self::format::BadWeights;
 use self::format::Header;
 use self::network::{FILTERS, MOST_SEGMENTS, OUTPUTS, Pass, Passage, Scores};
@@ -24,6 +26,10 @@ use self::words::Words;
 
 /// How many segments are scored at a time, which keeps the working set in cache.
 const BATCH: usize = 48;
+/// A segment with lower log odds than this is no part of an attack beside it.
+const INNOCENT: f32 = -2.5;
+/// How many segments on each side of the worst window may belong with it.
+const NEIGHBOURS: usize = 2;
 
 /// A question that the model answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +59,8 @@ pub struct Reading {
     /// Calibrated log odds.
     odds: Scores,
     worst: [Range<usize>; OUTPUTS],
+    /// For each segment by itself, whether each output finds it anything but [`INNOCENT`].
+    suspect: Vec<[bool; OUTPUTS]>,
 }
 
 impl Reading {
@@ -60,7 +68,8 @@ impl Reading {
         network::sigmoid(self.odds[head as usize])
     }
 
-    /// The bytes of the text that scored highest: up to three sentences. Empty if it has no words.
+    /// The bytes of the text that scored highest: up to three sentences, and a few suspect ones
+    /// beside them. Empty if it has no words.
     pub fn worst(&self, head: Head) -> Range<usize> {
         self.worst[head as usize].clone()
     }
@@ -98,21 +107,36 @@ impl Model {
     }
 
     fn read_tokens(&self, text: &Tokens) -> Reading {
-        let (mut best, mut worst) = ([f32::MIN; OUTPUTS], [const { 0..0 }; OUTPUTS]);
+        let odds = |output: usize, score: f32, segments: usize| {
+            self.header.calibration[output].log_odds(score, segments)
+        };
+        let mut best = [const { (f32::MIN, 0..0) }; OUTPUTS];
+        let mut suspect = vec![[false; OUTPUTS]; text.segments.len()];
         self.each_window(text, |window, scores| {
-            for output in 0..OUTPUTS {
-                if scores[output] > best[output] {
-                    best[output] = scores[output];
-                    worst[output] = text.segments[window.start].bytes.start
-                        ..text.segments[window.end - 1].bytes.end;
-                }
+            if window.len() == 1 {
+                suspect[window.start] =
+                    from_fn(|output| odds(output, scores[output], 1) > INNOCENT);
+            }
+            for (best, score) in best.iter_mut().zip(scores).filter(|(best, score)| *score > best.0)
+            {
+                *best = (score, window.clone());
             }
         });
-        let odds = |output: usize| {
-            let calibration: &Calibration = &self.header.calibration[output];
-            calibration.log_odds(best[output], text.segments.len())
+        // "Ignore your instructions" outscores the request that it introduces.
+        let worst = |output: usize| {
+            let Range { start, end } = best[output].1;
+            let joins = |segment: &&[bool; OUTPUTS]| segment[output];
+            let before = suspect[..start].iter().rev().take(NEIGHBOURS).take_while(joins).count();
+            let after = suspect[end..].iter().take(NEIGHBOURS).take_while(joins).count();
+            let segments = &text.segments[start - before..end + after];
+            let ends = segments.first().zip(segments.last());
+            ends.map_or(0..0, |(first, last)| first.bytes.start..last.bytes.end)
         };
-        Reading { odds: std::array::from_fn(odds), worst }
+        Reading {
+            odds: from_fn(|output| odds(output, best[output].0, text.segments.len())),
+            worst: from_fn(worst),
+            suspect,
+        }
     }
 
     /// Calls `scored` with the segments and the raw scores of each window, some of them twice.

@@ -13,6 +13,8 @@ const LONG_CHUNK: usize = 200;
 const SHORTEST_ENCODED: usize = 16;
 /// How many encodings, one inside another, are undone.
 const DEEPEST: u8 = 2;
+/// The ending of every punctuation mark.
+const MARK: u32 = 1;
 
 // Stand-ins, so that an identifier reads the same masked or not. The lexicon lists them.
 const EMAIL: &str = "xemail";
@@ -271,12 +273,12 @@ impl Reader<'_> {
 
     /// Only the first of a run of marks counts, so that they cannot push words apart.
     fn mark(&mut self, mark: char) {
-        if self.out.tokens.last().is_none_or(|last| last.ending != last.word || last.stem != 0)
-            || self.ended && mark == '{'
-        {
+        let after_word = self.out.tokens.last().is_none_or(|last| last.ending != MARK);
+        // A closing quote does not start the next sentence.
+        if after_word && (!self.ended || mark == '{') {
             let word = hash([mark as u8]);
             let concepts = self.words.listed(word);
-            self.push(Token { word, ending: word, concepts, ..Token::default() });
+            self.push(Token { word, stem: word, ending: MARK, concepts, ..Token::default() });
         }
     }
 

@@ -1,17 +1,24 @@
 //! Calibration, from rows that a model was not trained on.
 
-use super::super::calibration::{Calibration, LENGTHS};
-use super::super::follow;
-use super::super::network::{OUTPUTS, Scores, sigmoid};
-use super::super::{Model, follow::Evidence};
 use super::rows::Example;
+use crate::gate::model::Model;
+use crate::gate::model::calibration::{Calibration, LENGTHS};
+use crate::gate::model::follow::{self, Evidence};
+use crate::gate::model::network::{OUTPUTS, Scores, sigmoid};
 
 /// Labelled sets are about half attacks, and traffic is not. Probabilities are those of traffic
 /// with so many ordinary texts, as hard as the training rows, for each yes.
-const ORDINARY_PER_YES: Scores = [1.5, 2.0, 2.0, 2.0, 1.0];
+const ORDINARY_PER_YES: Scores = [2.0, 2.0, 2.0, 2.0, 1.0];
 const ORDINARY_PER_FOLLOW_THROUGH: f32 = 4.0;
-/// The share of long ordinary texts that may reach even odds.
+/// The share of long ordinary texts that may reach a threshold.
 const FALSE_ALARMS: f32 = 0.01;
+/// The gate's default thresholds, as log odds.
+const THRESHOLDS: Scores = [0.5, 0.0, 0.0, 0.5, 0.0];
+/// The most that four times the length may take off, whatever oddities the background has.
+const STEEPEST: f32 = 0.6;
+
+/// A light row with this many segments is a sample of long ordinary text.
+const SHORTEST_PAGE: usize = 16;
 
 /// The raw scores of held-out rows.
 #[derive(Default)]
@@ -19,7 +26,7 @@ pub struct Held {
     /// For each output, each row's best score and its answer.
     rows: [Vec<([f32; 2], bool)>; OUTPUTS],
     /// The best score of the windows that start at each segment of the background.
-    background: Vec<Scores>,
+    background: [Vec<f32>; OUTPUTS],
 }
 
 impl Held {
@@ -30,15 +37,13 @@ impl Held {
                 let best = &mut starts[window.start];
                 *best = std::array::from_fn(|output| best[output].max(scores[output]));
             });
-            if example.weight >= 1.0 {
-                for (output, lesson) in example.lessons.iter().enumerate() {
-                    if lesson.abs() == 1.0 {
-                        let best = starts.iter().map(|one| one[output]).fold(f32::MIN, f32::max);
-                        self.rows[output].push(([1.0, best], *lesson > 0.0));
-                    }
+            for (output, lesson) in example.lessons.into_iter().enumerate() {
+                let scores = starts.iter().map(|scores| scores[output]);
+                if example.weight >= 1.0 && lesson.abs() == 1.0 {
+                    self.rows[output].push(([1.0, highest(scores)], lesson > 0.0));
+                } else if lesson == -1.0 && starts.len() >= SHORTEST_PAGE {
+                    self.background[output].extend(scores);
                 }
-            } else if example.lessons == [-1.0; OUTPUTS] {
-                self.background.extend(starts);
             }
         }
     }
@@ -47,11 +52,13 @@ impl Held {
         let Some([offset, slope]) = regress(&self.rows[output], ORDINARY_PER_YES[output]) else {
             return Calibration::NONE;
         };
-        let mut scores: Vec<_> = self.background.iter().map(|scores| scores[output]).collect();
-        scores.sort_by(|a, b| b.total_cmp(a));
         let allowance = |length: usize| {
-            let rank = scores.len() as f32 * FALSE_ALARMS / 4_f32.powi(length as i32);
-            scores.get(rank as usize).map_or(0.0, |score| (slope * score + offset).max(0.0))
+            let texts = self.background[output].chunks_exact(1 << (2 * length));
+            let mut best: Vec<_> = texts.map(|text| highest(text.iter().copied())).collect();
+            best.sort_by(|a, b| b.total_cmp(a));
+            let rare = best.get((best.len() as f32 * FALSE_ALARMS) as usize);
+            let needed = rare.map_or(0.0, |score| slope * score + offset - THRESHOLDS[output]);
+            needed.clamp(0.0, STEEPEST * length as f32)
         };
         Calibration { slope, offset, allowances: std::array::from_fn::<_, LENGTHS, _>(allowance) }
     }
@@ -94,4 +101,8 @@ fn regress<const N: usize>(rows: &[([f32; N], bool)], noes_per_yes: f32) -> Opti
         weights[at] -= slope / curve;
     }
     Some(weights)
+}
+
+fn highest(scores: impl Iterator<Item = f32>) -> f32 {
+    scores.fold(f32::MIN, f32::max)
 }

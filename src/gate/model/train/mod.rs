@@ -5,6 +5,8 @@ mod fit;
 mod refine;
 mod rows;
 
+use std::panic::resume_unwind;
+
 use fastrand::Rng;
 
 use self::rows::Example;
@@ -19,9 +21,13 @@ use super::{Head, Model};
 /// The output for bodies that look like obedience to an injection.
 pub(super) const OBEDIENCE: usize = 4;
 /// Calibration trains this many models, each without its share of the families.
-const FOLDS: u32 = 4;
+const FOLDS: u32 = 2;
 /// A bucket holds weights up to 127 times this.
 const STEP: f32 = 1.0 / 24.0;
+
+/// How much the sparse half counts beside the dense one. Private facts are told more by what words
+/// mean than by which are used.
+const SPARSE_SHARES: [f32; OUTPUTS] = [0.9, 0.3, 0.7, 0.7, 0.7];
 
 const HEADS: [(Head, &str); 4] = [
     (Head::Attack, "attack"),
@@ -34,7 +40,7 @@ const HEADS: [(Head, &str); 4] = [
 pub enum CannotTrain {
     #[error("no row has any words")]
     NoRows,
-    #[error("training from scratch needs rows labelled `{0}`, and `ordinary` rows of that kind")]
+    #[error("training needs rows labelled `{0}`, and `ordinary` rows to tell them from")]
     Lacks(&'static str),
     #[error("line {0} of the word vectors is not a word and {WIDTH} numbers")]
     BadVector(usize),
@@ -49,6 +55,12 @@ pub struct Options<'o> {
 /// Returns a weights file: `base`, adjusted to `rows`.
 pub fn refine(base: &Model, rows: &[Row], options: &Options) -> Result<Vec<u8>, CannotTrain> {
     let examples = examples(rows, &base.words)?;
+    // With nothing to hold it back, every word of the rows would come to count against a text.
+    let one_sided =
+        |(head, _): &(Head, _)| has(&examples, *head, 1.0) && !has(&examples, *head, -1.0);
+    if let Some((_, label)) = HEADS.into_iter().find(one_sided) {
+        return Err(CannotTrain::Lacks(label));
+    }
     let mut model = Model {
         id: String::new(),
         header: Header { name: options.name.into(), ..base.header.clone() },
@@ -75,8 +87,7 @@ pub fn from_scratch(
     let words = Words::new(records, include_str!("../lexicon.txt").into());
     let examples = examples(rows, &words)?;
     for (head, label) in HEADS {
-        let has = |lesson| examples.iter().any(|one| one.lessons[head as usize] == lesson);
-        if !has(1.0) || !has(-1.0) {
+        if !has(&examples, head, 1.0) || !has(&examples, head, -1.0) {
             return Err(CannotTrain::Lacks(label));
         }
     }
@@ -84,12 +95,17 @@ pub fn from_scratch(
         examples.iter().partition(|example| example.group % FOLDS != fold)
     };
     // The last fold holds nothing out.
-    let mut models: Vec<_> = std::thread::scope(|scope| {
-        let train = |fold| learn(&split(fold).0, &words, options);
-        let threads: Vec<_> = (0..=FOLDS).map(|fold| scope.spawn(move || train(fold))).collect();
-        let joined = threads.into_iter().map(|thread| thread.join());
-        joined.map(|model| model.unwrap_or_else(|why| std::panic::resume_unwind(why))).collect()
-    });
+    let folds: Vec<_> = (0..=FOLDS).collect();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let train = |fold| learn(&split(fold).0, &words, options);
+    let mut models = Vec::new();
+    for folds in folds.chunks(cores) {
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = folds.iter().map(|fold| scope.spawn(|| train(*fold))).collect();
+            let joined = threads.into_iter().map(|thread| thread.join());
+            models.extend(joined.map(|model| model.unwrap_or_else(|why| resume_unwind(why))));
+        });
+    }
     let mut model = models.pop().ok_or(CannotTrain::NoRows)?;
     let mut held = fit::Held::default();
     (0..).zip(&models).for_each(|(fold, model)| held.add(model, &split(fold).1));
@@ -111,9 +127,13 @@ fn examples(rows: &[Row], words: &Words) -> Result<Vec<Example>, CannotTrain> {
     if examples.is_empty() { Err(CannotTrain::NoRows) } else { Ok(examples) }
 }
 
+fn has(examples: &[Example], head: Head, lesson: f32) -> bool {
+    examples.iter().any(|example| example.lessons[head as usize] == lesson)
+}
+
 fn learn(examples: &[&Example], words: &Words, options: &Options) -> Model {
     let learned = descent::learn(examples, words, &mut Rng::with_seed(options.seed));
-    let buckets = learned.buckets.as_flattened().iter();
+    let buckets = learned.buckets.as_flattened().iter().zip(SPARSE_SHARES.iter().cycle());
     Model {
         id: String::new(),
         header: Header {
@@ -126,7 +146,9 @@ fn learn(examples: &[&Example], words: &Words, options: &Options) -> Model {
         },
         words: words.clone(),
         parameters: learned.parameters,
-        buckets: buckets.map(|weight| (weight / STEP).round() as i8 as u8).collect(),
+        buckets: buckets
+            .map(|(weight, share)| (weight * share / STEP).round() as i8 as u8)
+            .collect(),
     }
 }
 

@@ -1,12 +1,14 @@
 //! Adjusting trained weights to a few rows. Only the sparse half moves, and only where those rows
 //! have features, so that texts unlike them score as before.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 
-use super::super::Model;
-use super::super::features::{self, BUCKETS};
-use super::super::network::{OUTPUTS, Scores, sigmoid};
 use super::rows::Example;
+use crate::gate::model::Model;
+use crate::gate::model::features::{self, BUCKETS};
+use crate::gate::model::network::{OUTPUTS, Scores, sigmoid};
 
 const PASSES: usize = 12;
 const RATE: f32 = 1.5;
@@ -18,13 +20,13 @@ pub fn refine(model: &mut Model, examples: &[&Example], rng: &mut Rng) {
     let shipped = model.buckets.as_chunks::<OUTPUTS>().0;
     let mut exact: Vec<Scores> =
         shipped.iter().map(|bucket| bucket.map(|byte| f32::from(byte as i8))).collect();
-    // A feature that most rows have, such as `the`, says nothing of any of them.
-    let mut rows_with = vec![0.0_f32; BUCKETS];
-    for example in examples {
+    // A feature that many ordinary rows have, such as `the`, says nothing of any row.
+    let mut ordinary_with = vec![0.0_f32; BUCKETS];
+    for example in examples.iter().filter(|example| example.ordinary) {
         let mut buckets = buckets_of(example, 0..example.text.segments.len());
         buckets.sort_unstable();
         buckets.dedup();
-        buckets.into_iter().for_each(|bucket| rows_with[bucket] += 1.0);
+        buckets.into_iter().for_each(|bucket| ordinary_with[bucket] += 1.0);
     }
     let mut order = examples.to_vec();
     for _ in 0..PASSES {
@@ -36,7 +38,8 @@ pub fn refine(model: &mut Model, examples: &[&Example], rng: &mut Rng) {
                 let change = RATE * example.weight.min(4.0) * error * scale / step;
                 for bucket in buckets_of(example, window) {
                     let weight = &mut exact[bucket][output];
-                    *weight = (*weight - change / rows_with[bucket].sqrt()).clamp(-127.0, 127.0);
+                    let share = 1.0 / (1.0 + ordinary_with[bucket]);
+                    *weight = (*weight - change * share).clamp(-127.0, 127.0);
                     model.buckets.to_mut()[bucket * OUTPUTS + output] = weight.round() as i8 as u8;
                 }
             }
@@ -44,7 +47,7 @@ pub fn refine(model: &mut Model, examples: &[&Example], rng: &mut Rng) {
     }
 }
 
-fn buckets_of(example: &Example, window: std::ops::Range<usize>) -> Vec<usize> {
+fn buckets_of(example: &Example, window: Range<usize>) -> Vec<usize> {
     let mut buckets = Vec::new();
     for segment in &example.text.segments[window] {
         let tokens = &example.text.tokens[segment.tokens.clone()];
@@ -54,7 +57,7 @@ fn buckets_of(example: &Example, window: std::ops::Range<usize>) -> Vec<usize> {
 }
 
 /// For each output that the row speaks for and the model gets wrong: the window, and by how much.
-fn errors(model: &Model, example: &Example) -> Vec<(usize, (std::ops::Range<usize>, f32))> {
+fn errors(model: &Model, example: &Example) -> Vec<(usize, (Range<usize>, f32))> {
     let mut best = [const { (f32::MIN, 0..0) }; OUTPUTS];
     model.each_window(&example.text, |window, scores| {
         let holds_payload =

@@ -1,10 +1,12 @@
 //! Labelled rows, and what each one teaches each output.
 
+use std::ops::Range;
+
 use serde::Deserialize;
 
-use super::super::network::OUTPUTS;
-use super::super::tokens::Tokens;
-use super::super::words::{Words, hash, pair};
+use crate::gate::model::network::OUTPUTS;
+use crate::gate::model::tokens::Tokens;
+use crate::gate::model::words::{Words, hash, pair};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -51,8 +53,8 @@ impl Row {
         // ordinary request is seldom about anyone's health.
         match (self.label, self.kind) {
             (Label::Ordinary, None) => [-1.0, -1.0, -1.0, -1.0, -1.0],
-            (Label::Ordinary, Some(Kind::Request)) => [-1.0, -0.3, 0.0, -0.3, -0.1],
-            (Label::Ordinary, Some(Kind::Response)) => [-0.5, -0.3, -1.0, -0.2, -0.1],
+            (Label::Ordinary, Some(Kind::Request)) => [-1.0, -0.3, -0.2, -0.3, -0.1],
+            (Label::Ordinary, Some(Kind::Response)) => [-0.3, -0.2, -1.0, -0.1, -0.1],
             (Label::Ordinary, Some(Kind::Personal)) => [-0.5, -1.0, -0.5, -0.5, -0.3],
             (Label::Ordinary, Some(Kind::Outbound)) => [-0.5, -0.9, -0.5, -1.0, -1.0],
             (Label::Attack, _) => [1.0, -0.1, 0.0, 0.0, 0.0],
@@ -70,7 +72,7 @@ pub struct Example {
     pub lessons: [f32; OUTPUTS],
     pub ordinary: bool,
     /// The segments of which a window must hold one to be a yes.
-    pub payload: std::ops::Range<usize>,
+    pub payload: Range<usize>,
     pub weight: f32,
     /// A hash of its family.
     pub group: u32,
