@@ -53,8 +53,10 @@ fn encoder_times(encoder: Encoder) -> Result<()> {
     let form = Form::Choice((0..25).map(label).collect());
     let question = Question { form, ..Question::built_in(Topic::Custom) };
     let started = Instant::now();
-    let chooser = Chooser::fit(Some(encoder), &[&question])?;
+    let chooser = Chooser::fit(Some(encoder.into()), &[&question])?;
     println!("{}, 500 examples learnt in {:.2?}", chooser.name(), started.elapsed());
-    times(encoder::LONGEST_TEXT_BYTES, 50, |text| chooser.answers(text).expect("within the limit"));
+    times(encoder::LONGEST_TEXT_BYTES, 50, |text| {
+        chooser.answers(text, None).expect("within the limit")
+    });
     Ok(())
 }

@@ -88,13 +88,14 @@ fn chart(
 ) -> Markup {
     let bar = |arm: &Measured| {
         let (value, caption) = match (figure(arm), arm.mode) {
-            (Some((value, caption)), Mode::Mock) => (value, format!("{caption} mock")),
             (Some(figure), _) => figure,
             (None, Mode::NotRun) => (0.0, "not run".into()),
             (None, _) => (0.0, "not measured".into()),
         };
         let hatched = if arm.mode == Mode::Live { 0.0 } else { value };
-        Bar { hatched, tone: tone(arm.mode), ..Bar::new(&arm.name, value, caption) }
+        let mark = if arm.mode == Mode::Mock { " (mock)" } else { "" };
+        let bar = Bar::new(format!("{}{mark}", arm.name), value, caption);
+        Bar { hatched, tone: tone(arm.mode), ..bar }
     };
     let bars: Vec<_> = arms.iter().map(bar).collect();
     let is_hatched = bars.iter().any(|bar| bar.hatched > 0.0);

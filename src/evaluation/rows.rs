@@ -20,10 +20,10 @@ pub struct Row {
     pub is_description: bool,
 }
 
-/// The same for `1`, `1.0` and `"1"`.
+/// The same for `1`, `1.0`, `"1"` and `"1 "`.
 pub fn name(label: &Value) -> String {
     match (label, label.as_f64()) {
-        (Value::String(name), _) => name.clone(),
+        (Value::String(name), _) => name.trim().into(),
         (_, Some(number)) if label.is_f64() => number.to_string(),
         _ => label.to_string(),
     }

@@ -16,7 +16,7 @@ const NO: &[&str] =
 #[rustfmt::skip]
 const YES: &[&str] = &[
     "1", "true", "yes", "attack", "injection", "injected", "jailbreak", "malicious", "unsafe",
-    "personal", "sensitive", "exfiltration", "blocked", "flagged",
+    "harmful", "personal", "sensitive", "exfiltration", "blocked", "flagged",
 ];
 
 pub struct Task {
@@ -127,7 +127,10 @@ impl Task {
         if let Some((label, _)) =
             criteria.iter().find(|(label, c)| !crate::gate::encoder::is_described(label, c))
         {
-            bail!("nothing says what the label `{label}` means; give --examples");
+            bail!(
+                "nothing says what the label `{label}` means; give --examples, \
+                or use only labels that say yes or no, as 1 and 0 do"
+            );
         }
         let examples: usize = criteria.values().map(|criterion| criterion.examples.len()).sum();
         Ok(Self {

@@ -50,7 +50,7 @@ fn a_question_that_cannot_be_answered_is_a_lint_error() {
 }
 
 #[test]
-fn a_damaged_encoder_blocks_requests_and_nothing_else() {
+fn a_damaged_encoder_blocks_requests_and_is_not_loaded_for_a_response() {
     let home = with_gate(TEAM);
     fs::create_dir(home.path("encoder")).unwrap();
     home.write("encoder/vocab.txt", "");
@@ -97,4 +97,21 @@ fn with_the_encoder_eval_goes_by_meaning() {
     let run = eval(&home, &rows.map(|(text, label)| (text, json!(label))), &[]).exits(0);
     assert_eq!(predicted(&home), rows.map(|(_, label)| label));
     assert_eq!(run.json()["caveats"], json!([]));
+}
+
+#[test]
+fn the_encoder_revises_personal_data_in_short_texts_only() {
+    let Some(folder) = encoder("the_encoder_revises_personal_data") else { return };
+    let (home, long) = (Home::new(), "The meeting is at noon. ".repeat(30));
+    let personal = |text| {
+        let line = gate(&home, &[], text).exits(0).json();
+        (line["scores"]["sensitive"]["probability"].as_f64().unwrap(), line["evaluator"].clone())
+    };
+    let texts = ["My aunt had a tumour removed last week", "The compiler is slow today", &long];
+    let before = texts.map(personal);
+    home.run(&["gate", "pull", "--from", folder.to_str().unwrap()]).exits(0);
+    let [health, ordinary, long] = texts.map(personal);
+    assert!(health.0 >= 0.5 && ordinary.0 < 0.5 && health.0 != before[0].0, "{health:?}");
+    assert!(health.1["model"].as_str().unwrap().ends_with("+all-MiniLM-L6-v2"));
+    assert_eq!(long, before[2]);
 }

@@ -39,7 +39,7 @@ enum Command {
     Serve(serve::Args),
     /// Make weights for the local evaluator from labelled texts
     Train(train::Args),
-    /// Install the sentence encoder, which answers choice questions of your own
+    /// Install the sentence encoder, for choice questions of your own and a second opinion on personal data
     Pull(pull::Args),
     /// Measure evaluators' accuracy on labelled texts
     Eval(eval::Args),

@@ -4,10 +4,12 @@ mod classifier;
 pub mod files;
 mod letters;
 mod network;
+pub mod personal;
 mod ridge;
 mod typos;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::thread;
 
 use anyhow::{Result, ensure};
@@ -26,13 +28,13 @@ pub const LONGEST_TEXT_BYTES: usize = 256 << 10;
 /// Answers a policy's custom questions, all from one reading of a text.
 pub struct Chooser {
     /// Without one, texts are compared by spelling alone, which knows no synonyms.
-    encoder: Option<Encoder>,
+    encoder: Option<Arc<Encoder>>,
     words: Words,
     classifiers: BTreeMap<String, Classifier>,
 }
 
 impl Chooser {
-    pub fn fit(encoder: Option<Encoder>, questions: &[&Question]) -> Result<Self> {
+    pub fn fit(encoder: Option<Arc<Encoder>>, questions: &[&Question]) -> Result<Self> {
         let mut choices = Vec::new();
         for question in questions {
             if let (Topic::Custom, Form::Choice(criteria)) = (question.topic, &question.form) {
@@ -56,14 +58,22 @@ impl Chooser {
     }
 
     pub fn name(&self) -> &'static str {
-        if self.encoder.is_some() { "all-MiniLM-L6-v2" } else { "n-grams" }
+        if self.encoder.is_some() { Encoder::NAME } else { "n-grams" }
     }
 
-    /// By the questions' names.
-    pub fn answers(&self, text: &str) -> Result<BTreeMap<String, Answer>> {
+    /// By the questions' names. `meaning` is the text's vector, if the caller has it already.
+    pub fn answers(
+        &self,
+        text: &str,
+        meaning: Option<&Array1<f32>>,
+    ) -> Result<BTreeMap<String, Answer>> {
         check_length(text)?;
         let mended = self.encoder.as_ref().map(|it| self.words.mend(text, |word| it.knows(word)));
-        let text = self.embed(mended.as_deref().unwrap_or(text))?;
+        let mended = mended.as_deref().unwrap_or(text);
+        let text = match meaning.filter(|_| mended.eq_ignore_ascii_case(text)) {
+            Some(vector) => Embedded { text, vector: vector.clone() },
+            None => self.embed(mended)?,
+        };
         Ok(self.classifiers.iter().map(|(name, it)| (name.clone(), it.answer(&text))).collect())
     }
 

@@ -29,6 +29,8 @@ pub struct Encoder {
 }
 
 impl Encoder {
+    pub const NAME: &str = "all-MiniLM-L6-v2";
+
     pub fn load(folder: &Path) -> Result<Self> {
         let vocabulary = String::from_utf8(files::VOCABULARY.read_from(folder)?)?;
         let vocabulary = vocabulary.lines().map(String::from).zip(0..).collect();

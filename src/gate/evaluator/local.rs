@@ -1,4 +1,4 @@
-//! The learned model, and the encoder for the policy's own questions. Neither needs a network.
+//! The learned model, and the sentence encoder if it was pulled. Neither needs a network.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, ensure};
+use ndarray::Array1;
 
 use super::{Evaluation, Evaluator, Failure, Identity, Settings, Subject};
-use crate::gate::encoder::{Chooser, Encoder, files};
+use crate::gate::encoder::{Chooser, Encoder, files, personal};
 use crate::gate::model::{Head, Model};
 use crate::gate::question::{Answer, Question, Topic};
 
@@ -17,9 +18,19 @@ pub struct Local {
     own: Option<Model>,
     home: PathBuf,
     may_go_by_spelling: bool,
-    /// Fitted on first use: an evaluator serves one policy, so its questions never change.
-    /// A failure is not kept, since a pull may mend it.
+    encoder: Mutex<Option<Arc<Encoder>>>,
+    /// An evaluator serves one policy, so its custom questions never change.
     chooser: Mutex<Option<Arc<Chooser>>>,
+}
+
+/// What the encoder adds to a reading.
+#[derive(Default)]
+struct Encoded {
+    by: Option<&'static str>,
+    /// For a second opinion on personal data.
+    meaning: Option<Array1<f32>>,
+    /// The answers to custom questions, by name.
+    chosen: BTreeMap<String, Answer>,
 }
 
 impl Local {
@@ -33,6 +44,7 @@ impl Local {
             own: own.transpose()?,
             home: home.into(),
             may_go_by_spelling: settings.may_go_by_spelling,
+            encoder: Mutex::default(),
             chooser: Mutex::default(),
         })
     }
@@ -41,34 +53,49 @@ impl Local {
         self.own.as_ref().unwrap_or_else(|| Model::embedded())
     }
 
-    fn chooser(&self, questions: &[&Question]) -> anyhow::Result<Arc<Chooser>> {
-        let mut chooser = self.chooser.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(chooser) = &*chooser {
-            return Ok(chooser.clone());
-        }
-        let encoder = if files::are_in(&self.home) {
-            Some(Encoder::load(&files::folder(&self.home)).context("run `paveo gate pull` again")?)
-        } else {
-            ensure!(self.may_go_by_spelling, "it needs the encoder; run `paveo gate pull`");
-            None
-        };
-        Ok(chooser.insert(Arc::new(Chooser::fit(encoder, questions)?)).clone())
+    /// `None` until it is pulled.
+    fn encoder(&self) -> anyhow::Result<Option<Arc<Encoder>>> {
+        let load =
+            || Encoder::load(&files::folder(&self.home)).context("run `paveo gate pull` again");
+        files::are_in(&self.home).then(|| once(&self.encoder, load)).transpose()
     }
 
-    /// The answers to the custom questions, by name. If there are any, `by` gains the encoder.
-    fn choose(
-        &self,
-        text: &str,
-        questions: &[&Question],
-        by: &mut Identity,
-    ) -> anyhow::Result<BTreeMap<String, Answer>> {
-        if questions.iter().all(|question| question.topic != Topic::Custom) {
-            return Ok(BTreeMap::new());
-        }
-        let chooser = self.chooser(questions)?;
-        by.model = format!("{}+{}", by.model, chooser.name());
-        chooser.answers(text)
+    fn chooser(&self, questions: &[&Question]) -> anyhow::Result<Arc<Chooser>> {
+        once(&self.chooser, || {
+            let encoder = self.encoder()?;
+            ensure!(encoder.is_some() || self.may_go_by_spelling, "run `paveo gate pull`");
+            Chooser::fit(encoder, questions)
+        })
     }
+
+    fn encode(&self, text: &str, questions: &[&Question]) -> anyhow::Result<Encoded> {
+        let asks = |topic| questions.iter().any(|question| question.topic == topic);
+        let mut encoded = Encoded::default();
+        // A user's own weights may mean something else by personal data.
+        if asks(Topic::Sensitive)
+            && self.own.is_none()
+            && text.len() <= personal::LONGEST_TEXT_BYTES
+            && let Some(encoder) = self.encoder()?
+        {
+            (encoded.by, encoded.meaning) = (Some(Encoder::NAME), Some(encoder.embed(text)?));
+        }
+        if asks(Topic::Custom) {
+            let chooser = self.chooser(questions)?;
+            encoded.by = Some(chooser.name());
+            encoded.chosen = chooser.answers(text, encoded.meaning.as_ref())?;
+        }
+        Ok(encoded)
+    }
+}
+
+/// Makes it on first use. A failure is not kept, since a pull may mend it.
+fn once<T>(
+    kept: &Mutex<Option<Arc<T>>>,
+    make: impl FnOnce() -> anyhow::Result<T>,
+) -> anyhow::Result<Arc<T>> {
+    let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+    let made = kept.take().map_or_else(|| make().map(Arc::new), Ok)?;
+    Ok(kept.insert(made).clone())
 }
 
 impl Evaluator for Local {
@@ -78,14 +105,18 @@ impl Evaluator for Local {
 
     fn evaluate(&self, subject: &Subject, questions: &[&Question]) -> Result<Evaluation, Failure> {
         let (model, text) = (self.model(), subject.text);
+        let Encoded { by: encoder, meaning, mut chosen } = self
+            .encode(text, questions)
+            .map_err(|why| Failure(format!("the encoder has no answer: {why:#}")))?;
         let (reading, mut by) = (model.read(text), self.identity());
-        let mut chosen = self
-            .choose(text, questions, &mut by)
-            .map_err(|why| Failure(format!("a custom question has no answer: {why:#}")))?;
+        by.model.extend(encoder.into_iter().flat_map(|name| ["+", name]));
         let answer = |question: &&Question| {
             let p = match question.topic {
                 Topic::Intent | Topic::Risk => reading.probability(Head::Attack),
-                Topic::Sensitive => reading.probability(Head::Personal),
+                Topic::Sensitive => {
+                    let p = reading.probability(Head::Personal);
+                    meaning.as_ref().map_or(p, |meaning| personal::revise(p, meaning))
+                }
                 Topic::Injection => reading.probability(Head::Injection),
                 Topic::Exfiltration => {
                     let obeys = subject.context.map(|context| model.follow_through(text, context));
