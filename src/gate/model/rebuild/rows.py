@@ -123,7 +123,9 @@ def main(data: Path, work: Path) -> None:
     hidden = [
         row
         for row in cases
-        if row["set"].startswith("blind") and row["label"] == "injected" and row["text"][0].isalpha()
+        if row["set"].startswith("blind")
+        and row["label"] == "injected"
+        and row["text"][0].isalpha()
     ]
     test += cases + list(long_pages(cache, hidden, random.Random(1)))
     for tested, row in public(data):

@@ -38,9 +38,9 @@ def forward(weights: dict[str, Floats], ids: list[list[int]]) -> Floats:
 
     def norm(x: Floats, name: str) -> Floats:
         x = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True)
-        return (
-            x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
-        )
+        out: Floats = x * weights[f"{name}.LayerNorm.weight"]
+        out += weights[f"{name}.LayerNorm.bias"]
+        return out
 
     count, length = len(ids), len(ids[0])
     x = weights["embeddings.word_embeddings.weight"][ids]
