@@ -22,6 +22,7 @@ mod gate_train;
 mod generated;
 mod harness;
 mod holds;
+mod homes;
 mod hooks;
 mod hooks_doctor;
 mod hooks_init;

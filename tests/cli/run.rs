@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 
 use rustix::process::{Signal, WaitOptions, waitpid};
 use serde_json::json;
@@ -164,7 +165,8 @@ fn input_output_descriptors_and_exit_status_are_the_commands_own() {
 #[test]
 fn a_signal_reaches_the_command_and_its_fate_is_shared() {
     let home = Home::with_budget("1");
-    let door = run(&home, NOWHERE, &[]);
+    // The kernel drops SIGTSTP for an orphaned process group, which the test's own may be.
+    let door = Door::run(Door::command(&home, NOWHERE, &["run", "--"]).process_group(0));
     door.signal(Signal::TSTP);
     assert!(waitpid(Some(door.pid()), WaitOptions::UNTRACED).unwrap().unwrap().1.stopped());
     door.signal(Signal::CONT);
