@@ -16,14 +16,13 @@ FLAGS = {"request": "ingress", "personal": "outbound"}
 
 
 def stops(command: list[str], kind: str, text: str) -> bool:
-    flags = ["--kind", FLAGS.get(kind, kind), "--field", "outcome"]
+    flags = ["--kind", FLAGS.get(kind, kind)]
     ran = subprocess.run(
         command + flags, input=text.encode(), capture_output=True, check=False
     )
-    outcome = ran.stdout.decode().strip()
-    if not outcome:
+    if ran.returncode > 1:
         sys.exit(ran.stderr.decode())
-    return outcome in ("blocked", "flagged")
+    return ran.returncode == 1
 
 
 def judge(command: list[str], row: Row) -> bool:

@@ -135,7 +135,7 @@ def main(data: Path, work: Path) -> None:
             train.append(row)
     test += attacks.for_last(cache)
     write(work / "train.jsonl", train)
-    write(work / "test.jsonl", test)
+    write(work / "test.jsonl", [row for row in test if row["text"].strip()])
 
 
 if __name__ == "__main__":
