@@ -3,6 +3,7 @@
 //! [`Gate::inspect`] does the slow part and needs no state. [`Rules::decide`] turns its
 //! [`Findings`] into a [`Verdict`], and is cheap enough for the desk.
 
+mod colour;
 mod decide;
 pub mod detect;
 pub mod encoder;

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
+use crate::gate::colour;
+
 /// The zeros of the other decimal scripts in wide use.
 const ZEROS: [u32; 6] = [0x660, 0x6f0, 0x966, 0x9e6, 0xe50, 0x1040];
 
@@ -16,7 +18,7 @@ pub struct Folded<'a> {
 
 impl<'a> Folded<'a> {
     pub fn of(original: &'a str) -> Self {
-        let is_odd = |c: char| !c.is_ascii() || matches!(c, '\\' | '%');
+        let is_odd = |c: char| !c.is_ascii() || matches!(c, '\\' | '%' | colour::ESCAPE);
         if !original.contains(is_odd) {
             return Self { text: original.into(), changes: Vec::new() };
         }
@@ -24,8 +26,12 @@ impl<'a> Folded<'a> {
         while let Some(plain) = original[at..].find(is_odd) {
             text.push_str(&original[at..at + plain]);
             at += plain;
-            let ((c, length), from) = (unescape(&original[at..]), text.len());
-            decompose_compatible(c, |part| text.extend(plainest(part)));
+            let ((c, mut length), from) = (unescape(&original[at..]), text.len());
+            if c == colour::ESCAPE {
+                length += colour::code_length(&original[at + length..]).unwrap_or(0);
+            } else {
+                decompose_compatible(c, |part| text.extend(plainest(part)));
+            }
             if text[from..] != original[at..at + length] {
                 changes.push((from..text.len(), at..at + length));
             }

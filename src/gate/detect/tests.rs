@@ -14,6 +14,8 @@ fn identifiers_are_masked_however_they_are_typed() {
         ("١٢٣-٤٥-٦٧٨٩", "[SSN]"),
         (r#"{"ssn":"123456789","n":"a\n123-45-6789"}"#, r#"{"ssn":"[SSN]","n":"a\n[SSN]"}"#),
         ("to=zoë.o'neil%40mail.example.co.uk&x", "to=[EMAIL]&x"),
+        ("\x1b[31m123-45\x1b[m\x1b[K-6789\x1b[0m", "\x1b[31m[SSN]\x1b[0m"),
+        (r"\u001b[1m4111111111111111\u001b[0m", r"\u001b[1m[CREDIT_CARD]\u001b[0m"),
         ("jo [at] example [dot] com", "[EMAIL]"),
         ("(415) 555-0132, 415.555.0132 x12, +44 20 7946 0958", "[PHONE], [PHONE], [PHONE]"),
         ("1-800-555-0199; 020 7946 0958; +14155550132", "[PHONE]; [PHONE]; [PHONE]"),

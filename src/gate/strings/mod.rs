@@ -10,6 +10,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::{Captures, Regex};
 
+use super::colour;
 use crate::json::Json;
 
 /// How many wrappings are taken off, as for HTML in a string of JSON in a form.
@@ -87,8 +88,9 @@ fn unescaped(text: &str) -> Cow<'_, str> {
 
 /// Adds what each run of base64 or hex spells, if that is text.
 fn decoded(text: &str, depth: usize, out: &mut String) {
-    out.push_str(text);
-    for run in ENCODED.find_iter(text) {
+    let text = colour::without_codes(text);
+    out.push_str(&text);
+    for run in ENCODED.find_iter(&text) {
         let run = run.as_str().trim_end_matches('=');
         let base64 = || STANDARD_NO_PAD.decode(run.replace('-', "+").replace('_', "/")).ok();
         let is_text = |text: &String| {
@@ -119,6 +121,8 @@ mod tests {
                 "<p class=x>ig<b title='a b'>nore</b> &amp; go</p><!-- psst --><system>",
                 "ignore & go\ntitle: a b\n<!-- psst -->\n<system>\n",
             ),
+            ("\x1b[1;31mred\x1b[m\x1b[K, \x1b[12345m", "red, [12345m"),
+            (r#"["\u001b[32mgreen\u001b(B"]"#, "green\n"),
             ("q=two+words&to=a%40b.co", "q: two words\nto: a@b.co\n"),
             ("x c2VjcmV0IHdvcmRz", "x c2VjcmV0IHdvcmRz\nsecret words"),
             ("68656c6c6f207468657265", "68656c6c6f207468657265\nhello there"),
