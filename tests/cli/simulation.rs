@@ -55,7 +55,9 @@ impl Trial {
         match reply {
             _ if struck == Some(Fault::Death) => {}
             Ok(reply) => {
-                self.answers.extend(reply.get("seq").map(|_| reply.clone()));
+                // A status gives the log's head, and an empty log has none.
+                let is_empty = message["op"] == "status" && reply["seq"] == 0;
+                self.answers.extend(reply.get("seq").filter(|_| !is_empty).map(|_| reply.clone()));
                 return Some(reply);
             }
             Err(refusal) => {
