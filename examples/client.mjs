@@ -1,4 +1,4 @@
-// One call to Claude, admitted and charged over paveo's socket.
+// One call to Claude, admitted and charged over paveo's socket. It needs Node.js 26.
 //
 //   paveo status  # starts the daemon
 //   node examples/client.mjs ~/.local/share/paveo/paveo.sock < examples/request.json

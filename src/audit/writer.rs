@@ -31,11 +31,11 @@ impl Log {
     /// Opens a log that has been read up to `head`, or creates an empty one.
     pub fn open(path: &Path, head: Link) -> io::Result<Self> {
         let mut file = open_to_append(path)?;
-        let mut last = [b'\n'];
+        let mut last = *b"\n";
         if let Some(end) = file.metadata()?.len().checked_sub(1) {
             file.read_exact_at(&mut last, end)?;
         }
-        if last != [b'\n'] {
+        if last != *b"\n" {
             file.write_all(b"\n")?;
         }
         // A killed writer may have left its last batch, or a roll, in the page cache only.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::metrics::Metrics;
 use super::results::{Measured, Mode, Results, percent};
-use crate::report::page::{self, Bar, Card, HeatMap, Markup, Tone, html, section, text};
+use crate::report::page::{self, Bar, Card, HeatMap, Html, Tone, html, section, text};
 
 /// A larger confusion matrix cannot be read, and is left to the JSON.
 const MOST_DRAWN_LABELS: usize = 32;
@@ -85,7 +85,7 @@ fn chart(
     arms: &[Measured],
     figure: impl Fn(&Measured) -> Option<(f64, String)>,
     full: Option<f64>,
-) -> Markup {
+) -> Html {
     let bar = |arm: &Measured| {
         let (value, caption) = match (figure(arm), arm.mode) {
             (Some(figure), _) => figure,
@@ -103,7 +103,7 @@ fn chart(
     section(title, note, &page::bar_chart(&bars, full))
 }
 
-fn summary(results: &Results) -> Markup {
+fn summary(results: &Results) -> Html {
     let (headings, rows) = results.table();
     let row = |(cells, arm): (&Vec<String>, &Measured)| {
         let mut cells: Vec<_> = cells.iter().map(|cell| text(cell)).collect();
@@ -115,7 +115,7 @@ fn summary(results: &Results) -> Markup {
     section("Arms", note, &page::table(&headings, rows.iter().zip(&results.arms).map(row)))
 }
 
-fn details(arm: &str, metrics: &Metrics) -> Markup {
+fn details(arm: &str, metrics: &Metrics) -> Html {
     let labels = metrics.labels.iter().map(|label| {
         let cells = [
             label.label.clone(),
@@ -152,7 +152,7 @@ fn count(metrics: &Metrics, row: usize, column: usize) -> u64 {
     metrics.confusion.get(row).and_then(|row| row.get(column)).copied().unwrap_or_default()
 }
 
-fn matrix(metrics: &Metrics) -> Markup {
+fn matrix(metrics: &Metrics) -> Html {
     let is_named = metrics.labels.len() <= MOST_NAMED_COLUMNS;
     let headings = (1..).zip(&metrics.labels).map(|(number, it)| match is_named {
         true => (it.label.clone(), it.label.clone()),
@@ -166,7 +166,7 @@ fn matrix(metrics: &Metrics) -> Markup {
     HeatMap { rows: &rows, columns: &columns, cell: &cell }.render()
 }
 
-fn mistakes(metrics: &Metrics) -> Markup {
+fn mistakes(metrics: &Metrics) -> Html {
     let mut mistakes = Vec::new();
     for (truth, counts) in metrics.labels.iter().zip(&metrics.confusion) {
         let cells = metrics.labels.iter().zip(counts);

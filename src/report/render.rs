@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 
 use super::counts::Counts;
-use super::page::{self, Bar, Card, Markup, TimeChart, Tone, html};
+use super::page::{self, Bar, Card, Html, TimeChart, Tone, html};
 use super::summary::{By, Report};
 use super::timeline::{Series, Timeline};
 use crate::ledger::{Name, Period};
@@ -23,7 +23,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    fn on_page(&self) -> Markup {
+    fn on_page(&self) -> Html {
         let rows = self.rows.iter().take(MOST_ROWS_ON_PAGE);
         let cells = rows.map(|row| row.iter().map(|cell| page::text(cell)).collect());
         html! {
@@ -136,7 +136,7 @@ impl Report {
         ]
     }
 
-    fn budget_section(&self, series: &Series) -> Markup {
+    fn budget_section(&self, series: &Series) -> Html {
         let budget = &series.budget;
         let each = match budget.period {
             Period::Hour => "an hour",
@@ -158,7 +158,7 @@ impl Report {
         page::section(label, &format!("{limit} {each}. Peak: {peak}.{whose}"), &chart.render())
     }
 
-    fn spend_section(&self) -> Markup {
+    fn spend_section(&self) -> Html {
         let is_daily = self.query.by == By::Day;
         let skipped = if is_daily { self.rows.len().saturating_sub(MOST_BARS) } else { 0 };
         let bars = self.rows.iter().skip(skipped).take(MOST_BARS).map(|row| {
@@ -178,7 +178,7 @@ impl Report {
         )
     }
 
-    fn refusals_section(&self) -> Markup {
+    fn refusals_section(&self) -> Html {
         let content = if self.refusals.is_empty() {
             html! { div.note { "Nothing was refused." } }
         } else {
@@ -187,7 +187,7 @@ impl Report {
         page::section("Refusals by rule", "", &content)
     }
 
-    fn proof_section(&self) -> Markup {
+    fn proof_section(&self) -> Html {
         let policies = self.policies.iter().map(|policy| {
             let hash = html! { code { (page::text(&policy.hash)) } };
             vec![page::text(&policy.id), hash, html! { (policy.from_seq) }]

@@ -236,9 +236,9 @@ mod calls {
     // SAFETY, for the rest: each hands its caller's arguments to the system call that they are for.
 
     #[unsafe(no_mangle)]
-    unsafe extern "C" fn write(fd: c_int, bytes: *const c_void, count: usize) -> c_long {
+    unsafe extern "C" fn write(fd: c_int, bytes: *const c_void, count: usize) -> isize {
         let taken = on_file(fd, |disk, path| disk.append(path, count)).unwrap_or(Ok(count));
-        answer(taken, |taken| unsafe { libc::syscall(libc::SYS_write, fd, bytes, taken) })
+        answer(taken, |taken| unsafe { libc::syscall(libc::SYS_write, fd, bytes, taken) }) as isize
     }
 
     #[unsafe(no_mangle)]

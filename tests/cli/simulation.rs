@@ -182,7 +182,8 @@ impl Trial {
 
     fn grant(&mut self) {
         let (scope, _) = self.pick(&self.model.budgets.clone());
-        let bucket = Some(scope.bucket(self.whose())).filter(|_| self.rng.bool());
+        let bucket = scope.bucket(self.whose());
+        let bucket = self.rng.bool().then_some(bucket);
         let (cents, (principal, session)) = (self.rng.u64(1..60), bucket.unwrap_or_default());
         let grant = json!({
             "op": "grant", "budget": scope.id, "usd": dollars(cents),

@@ -66,7 +66,7 @@ fn run(command: &HookCommand, event: &str) -> io::Result<Response> {
     let output = hook.wait_with_output()?;
     Ok(Response {
         code: output.status.code().map_or(u8::MAX, |code| code as u8),
-        stdout: String::from_utf8_lossy(&output.stdout).into(),
-        stderr: String::from_utf8_lossy(&output.stderr).into(),
+        stdout: String::from_utf8_lossy_owned(output.stdout),
+        stderr: String::from_utf8_lossy_owned(output.stderr),
     })
 }

@@ -57,7 +57,7 @@ impl Encoder {
         for window in 0..windows {
             let [start, end] = [window, window + 1].map(|edge| edge * tokens.len() / windows);
             let marked = [&MARKERS[..1], &tokens[start..end], &MARKERS[1..]].concat();
-            for state in self.states(&marked)?.chunks_exact(WIDTH) {
+            for state in self.states(&marked)?.as_chunks::<WIDTH>().0 {
                 sum += &ArrayView1::from(state);
             }
         }

@@ -2,7 +2,7 @@
 """Writes personal.bin: a logistic regression from the encoder's vector to personal data.
 
 Usage: rebuild.py DATA_FOLDER, which holds the public sets of docs/model.md.
-It needs huggingface_hub, onnxruntime, scikit-learn and tokenizers.
+It needs huggingface_hub, onnxruntime, scikit-learn and tokenizers 1.0.
 """
 
 import json
@@ -16,7 +16,7 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from onnxruntime import InferenceSession
 from sklearn.linear_model import LogisticRegression
-from tokenizers import BertWordPieceTokenizer
+from tokenizers import Tokenizer
 
 HERE = Path(__file__).parent
 # As in files.rs and personal.rs.
@@ -51,18 +51,19 @@ def lines(value: object) -> str:
 
 
 def main(data: Path) -> None:
-    vocabulary, weights = (
+    tokenizer, weights = (
         hf_hub_download(REPOSITORY, name, revision=REVISION)
-        for name in ("vocab.txt", "onnx/model_quantized.onnx")
+        for name in ("tokenizer.json", "onnx/model_quantized.onnx")
     )
-    pieces, network = BertWordPieceTokenizer(vocabulary), InferenceSession(weights)
+    pieces = Tokenizer.from_file(tokenizer).compile()
+    network = InferenceSession(weights)
 
     def embed(text: str) -> Any:
         try:
             shown = lines(json.loads(text))
         except ValueError:
             shown = text
-        ids = np.array([pieces.encode(shown).ids])
+        ids = np.array([pieces.encode(shown, padding=None, truncation=None).ids])
         given = {"attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         total = network.run(None, given | {"input_ids": ids})[0][0].sum(axis=0)
         return total / np.linalg.norm(total)

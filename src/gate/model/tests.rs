@@ -25,11 +25,11 @@ fn the_embedded_weights_are_whole_and_small() {
 fn other_bytes_are_not_loaded() {
     let load = |bytes: &[u8]| Model::load(bytes.to_vec()).err().unwrap();
     let mut bytes = include_bytes!("weights.bin").to_vec();
-    assert!(matches!(load(b""), BadWeights::NotWeights));
-    assert!(matches!(load(b"paveo gate weights 99\n"), BadWeights::OtherVersion));
-    assert!(matches!(load(&bytes[..bytes.len() / 2]), BadWeights::Damaged));
+    std::assert_matches!(load(b""), BadWeights::NotWeights);
+    std::assert_matches!(load(b"paveo gate weights 99\n"), BadWeights::OtherVersion);
+    std::assert_matches!(load(&bytes[..bytes.len() / 2]), BadWeights::Damaged);
     bytes[1_000_000] ^= 1;
-    assert!(matches!(load(&bytes), BadWeights::Damaged));
+    std::assert_matches!(load(&bytes), BadWeights::Damaged);
 }
 
 #[test]

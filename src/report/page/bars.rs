@@ -1,6 +1,6 @@
 //! Horizontal bars.
 
-use super::{Markup, Tone, html, px, share, shortened, text};
+use super::{Html, Tone, html, px, share, shortened, text};
 
 const ROW: usize = 28;
 const LONGEST_LABEL: usize = 26;
@@ -26,7 +26,7 @@ impl Bar {
 }
 
 /// A full bar stands for `full`, or else for the largest value.
-pub fn bar_chart(bars: &[Bar], full: Option<f64>) -> Markup {
+pub fn bar_chart(bars: &[Bar], full: Option<f64>) -> Html {
     let full = full.unwrap_or_else(|| bars.iter().map(|bar| bar.value).fold(0.0, f64::max));
     let percent = |length: f64| format!("{}%", px(length));
     html! {

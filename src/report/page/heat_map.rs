@@ -1,6 +1,6 @@
 //! A grid of shaded cells, such as a confusion matrix.
 
-use super::{Markup, html, px, share, shortened, text};
+use super::{Html, html, px, share, shortened, text};
 
 const ROW: usize = 34;
 const LONGEST_LABEL: usize = 26;
@@ -17,7 +17,7 @@ pub struct HeatMap<'a> {
 }
 
 impl HeatMap<'_> {
-    pub fn render(&self) -> Markup {
+    pub fn render(&self) -> Html {
         let Self { rows, columns, cell } = self;
         let places = || (0..rows.len()).flat_map(|row| (0..columns.len()).map(move |c| (row, c)));
         let most = places().map(|(row, column)| cell(row, column).0).fold(0.0, f64::max);

@@ -1,19 +1,19 @@
 //! The one renderer of HTML: a single file that loads nothing, in light and dark.
 //!
-//! Everything is [`Markup`], so text is escaped unless it was written here as a literal.
+//! Everything is [`Html`], so text is escaped unless it was written here as a literal.
 
 mod bars;
 mod heat_map;
 mod time_chart;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use maud::{DOCTYPE, PreEscaped};
+use maud::DOCTYPE;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 pub use bars::{Bar, bar_chart};
 pub use heat_map::HeatMap;
-pub use maud::{Markup, html};
+pub use maud::{Html, html};
 pub use time_chart::{Point, TimeChart};
 
 use crate::text::printable;
@@ -24,7 +24,7 @@ const SCRIPT: &str = "const t=new URLSearchParams(location.search).get('theme');
     if(t=='light'||t=='dark')document.documentElement.dataset.theme=t";
 
 /// A whole page. `data` is embedded as JSON, in `<script id="data">`.
-pub fn document(title: &str, subtitle: &str, data: &impl Serialize, body: &Markup) -> String {
+pub fn document(title: &str, subtitle: &str, data: &impl Serialize, body: &Html) -> String {
     let script_hash = BASE64_STANDARD.encode(Sha256::digest(SCRIPT));
     let allowed =
         format!("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'");
@@ -36,8 +36,8 @@ pub fn document(title: &str, subtitle: &str, data: &impl Serialize, body: &Marku
                 meta http-equiv="Content-Security-Policy" content=(allowed);
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (text(title)) }
-                style { (PreEscaped(STYLE)) }
-                script { (PreEscaped(SCRIPT)) }
+                style { (Html::from_already_escaped_const(STYLE)) }
+                script { (Html::from_already_escaped_const(SCRIPT)) }
             }
             body {
                 svg.defs aria-hidden="true" {
@@ -46,7 +46,7 @@ pub fn document(title: &str, subtitle: &str, data: &impl Serialize, body: &Marku
                 }
                 header { h1 { (text(title)) } p { (text(subtitle)) } }
                 main { (body) }
-                script #data type="application/json" { (PreEscaped(inert_json(data))) }
+                script #data type="application/json" { (inert_json(data)) }
             }
         }
     };
@@ -54,12 +54,13 @@ pub fn document(title: &str, subtitle: &str, data: &impl Serialize, body: &Marku
 }
 
 /// JSON has `<` only inside strings, and without it nothing can end the element or open a comment.
-fn inert_json(data: &impl Serialize) -> String {
-    serde_json::to_string(data).expect("a page's data is plain").replace('<', "\\u003c")
+fn inert_json(data: &impl Serialize) -> Html {
+    let json = serde_json::to_string(data).expect("a page's data is plain");
+    Html::from_already_escaped(json.replace('<', "\\u003c"))
 }
 
 /// Somebody's text, with control and direction characters shown instead of obeyed.
-pub fn text(text: &str) -> Markup {
+pub fn text(text: &str) -> Html {
     html! { (printable(text)) }
 }
 
@@ -86,7 +87,7 @@ impl Tone {
 }
 
 /// A titled panel. An empty `note` is left out.
-pub fn section(title: &str, note: &str, content: &Markup) -> Markup {
+pub fn section(title: &str, note: &str, content: &Html) -> Html {
     html! {
         section {
             h2 { (text(title)) }
@@ -97,7 +98,7 @@ pub fn section(title: &str, note: &str, content: &Markup) -> Markup {
 }
 
 /// Sections side by side, where there is room.
-pub fn columns(sections: impl IntoIterator<Item = Markup>) -> Markup {
+pub fn columns(sections: impl IntoIterator<Item = Html>) -> Html {
     html! { div.columns { @for section in sections { (section) } } }
 }
 
@@ -124,7 +125,7 @@ impl Card {
     }
 }
 
-pub fn cards(cards: impl IntoIterator<Item = Card>) -> Markup {
+pub fn cards(cards: impl IntoIterator<Item = Card>) -> Html {
     html! {
         dl.cards {
             @for card in cards {
@@ -138,12 +139,12 @@ pub fn cards(cards: impl IntoIterator<Item = Card>) -> Markup {
     }
 }
 
-pub fn badge(label: &str, tone: Tone) -> Markup {
+pub fn badge(label: &str, tone: Tone) -> Html {
     html! { span.badge.(tone.class()) { (text(label)) } }
 }
 
 /// A heading that starts with `>` aligns its column to the right.
-pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<Markup>>) -> Markup {
+pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<Html>>) -> Html {
     html! {
         div.scrolls { table {
             thead { tr {

@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Markup, html, px, share, text};
+use super::{Html, html, px, share, text};
 
 const WIDTH: f64 = 1000.0;
 const HEIGHT: f64 = 250.0;
@@ -32,7 +32,7 @@ pub struct TimeChart<'a> {
 }
 
 impl TimeChart<'_> {
-    pub fn render(&self) -> Markup {
+    pub fn render(&self) -> Html {
         let (Some(first), Some(last)) = (self.points.first(), self.points.last()) else {
             return html! {};
         };

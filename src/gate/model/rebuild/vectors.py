@@ -71,9 +71,8 @@ def forward(weights: dict[str, Floats], ids: list[list[int]]) -> Floats:
 
 def embed(model: str, words: list[str]) -> Floats:
     weights = load_file(hf_hub_download(model, "model.safetensors"))
-    tokenizer = Tokenizer.from_file(hf_hub_download(model, "tokenizer.json"))
-    tokenizer.no_padding()
-    ids = [tokenizer.encode(word).ids for word in words]
+    tokenizer = Tokenizer.from_file(hf_hub_download(model, "tokenizer.json")).compile()
+    ids = [tokenizer.encode(word, padding=None).ids for word in words]
     by_length = defaultdict(list)
     for at, tokens in enumerate(ids):
         by_length[len(tokens)].append(at)
