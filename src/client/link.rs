@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use foldhash::HashMap;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, BufWriter};
@@ -18,13 +18,13 @@ use tokio::time::timeout_at;
 
 use super::{Answer, Client, PATIENCE, no_answer};
 use crate::home::Home;
-use crate::protocol::{Admitted, LARGEST_MESSAGE_BYTES, Message, Op, Refusal};
+use crate::protocol::{Admitted, LARGEST_MESSAGE_BYTES, Message, Op, Refusal, put_on_one_line};
 
 type Asked = Result<Answer, Refusal>;
 
 struct Line {
-    /// In pieces, so that a large request need not be copied.
-    pieces: [Bytes; 3],
+    message: Vec<u8>,
+    request: Bytes,
     may_linger: bool,
 }
 
@@ -61,22 +61,22 @@ impl Link {
 
     /// Queues at once. Fails only if no answer came. Dropping a check's future withdraws the call.
     pub fn ask(&self, message: Message) -> impl Future<Output = Asked> + use<> {
-        self.ask_sharing(message, &Bytes::new())
+        self.ask_about(message, Bytes::new())
     }
 
-    /// The same, without copying a request that lies within `source`.
-    pub fn ask_sharing(
+    /// The same, with a request that only the daemon needs to parse.
+    pub fn ask_about(
         &self,
         message: Message,
-        source: &Bytes,
+        request: Bytes,
     ) -> impl Future<Output = Asked> + use<> {
         let (id, (listener, answer)) =
             (self.0.next_id.fetch_add(1, Ordering::Relaxed), oneshot::channel());
         let patience = PATIENCE + message.wait.map_or(Duration::ZERO, Duration::from_secs_f64);
         let pending =
             Pending { link: self.clone(), id, answer, withdraws: message.op == Op::Check };
-        let line = line(Message { id: Some(&label(id)), ..message }, source);
-        if line.pieces.iter().map(Bytes::len).sum::<usize>() > LARGEST_MESSAGE_BYTES {
+        let line = Line::of(Message { id: Some(&label(id)), ..message }, request);
+        if line.message.len() + line.request.len() > LARGEST_MESSAGE_BYTES {
             let _ = listener.send(Err(Message::too_large()));
         } else {
             self.listeners().insert(id, listener);
@@ -129,8 +129,9 @@ impl Link {
                         .await
                         .is_ok()
                 {}
-                for piece in lines.drain(..).flat_map(|line| line.pieces) {
-                    writer.write_all(&piece).await?;
+                for line in lines.drain(..) {
+                    let mut whole = Buf::chain(&line.message[..], line.request).chain(&b"\n"[..]);
+                    writer.write_all_buf(&mut whole).await?;
                 }
                 writer.flush().await?;
                 if outgoing.is_empty() {
@@ -173,24 +174,21 @@ impl Link {
     }
 
     fn tell(&self, message: Message) {
-        let _ = self.0.lines.send(line(message, &Bytes::new()));
+        let _ = self.0.lines.send(Line::of(message, Bytes::new()));
     }
 }
 
-fn line(message: Message, source: &Bytes) -> Line {
-    let shared = message.request.map(|request| request.get().as_bytes()).filter(|request| {
-        source.as_ptr_range().contains(&request.as_ptr())
-            && memchr::memchr2(b'\n', b'\r', request).is_none()
-    });
-    let Some(request) = shared else {
-        let pieces = [message.to_line().into(), Bytes::new(), Bytes::new()];
-        return Line { pieces, may_linger: message.op == Op::Settle };
-    };
-    const END: &[u8] = b"}\n";
-    let mut start = Message { request: None, ..message }.to_line();
-    start.truncate(start.len() - END.len());
-    start.extend_from_slice(br#","request":"#);
-    Line { pieces: [start.into(), source.slice_ref(request), END.into()], may_linger: false }
+impl Line {
+    fn of(message: Message, mut request: Bytes) -> Self {
+        if memchr::memchr2(b'\n', b'\r', &request).is_some() {
+            let mut copy = request.to_vec();
+            put_on_one_line(&mut copy);
+            request = copy.into();
+        }
+        let (may_linger, mut message) = (message.op == Op::Settle, message.to_line());
+        message.pop();
+        Self { message, request, may_linger }
+    }
 }
 
 fn label(id: u64) -> Box<RawValue> {

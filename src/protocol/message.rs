@@ -71,6 +71,7 @@ pub struct Message<'a, Body = &'a RawValue> {
     pub tool: Option<Text>,
     pub request_id: Option<Text>,
     pub text: Option<Cow<'a, str>>,
+    /// It may follow the message instead, where no text of it can be taken for a field.
     pub request: Option<Body>,
     #[serde(borrow)]
     pub response: Option<&'a RawValue>,
@@ -113,29 +114,50 @@ impl<'a, Body: Deserialize<'a>> Message<'a, Body> {
         if !line.starts_with('{') {
             return Err(unreadable("it is not a JSON object on one line"));
         }
-        serde_json::from_str(line).map_err(|error| {
-            let text = error.to_string();
-            match text.rsplit_once(", expected ") {
-                // serde quotes what it found before saying what it expected, and that may be payload.
-                Some((_, expected)) => unreadable(&format!("expected {expected}")),
-                None if text.starts_with("recursion limit") => {
-                    unreadable("it is nested too deep (128 levels)")
-                }
-                None if error.is_eof() => unreadable("it is cut short"),
-                None => unreadable(&text),
+        let mut values = serde_json::Deserializer::from_str(line).into_iter::<Self>();
+        let first = values.next().ok_or_else(|| unreadable("it is empty"))?;
+        let mut message = first.map_err(|error| unreadable(&fault(&error)))?;
+        match line[values.byte_offset()..].trim_ascii_end() {
+            "" => {}
+            request if message.request.is_none() && matches!(message.op, Op::Check | Op::Price) => {
+                message.request = Some(serde_json::from_str(request).map_err(|error| {
+                    Refusal::config(format!("the request cannot be read: {}", fault(&error)), "")
+                })?);
             }
-        })
+            _ => return Err(unreadable("something follows it on its line")),
+        }
+        Ok(message)
     }
 }
 
-/// The `id` of a line that is JSON but not a message.
+fn fault(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    match text.rsplit_once(", expected ") {
+        // serde quotes what it found before saying what it expected, and that may be payload.
+        Some((_, expected)) => format!("expected {expected}"),
+        None if text.starts_with("recursion limit") => "it is nested too deep (128 levels)".into(),
+        None if error.is_eof() => "it is cut short".into(),
+        None => text,
+    }
+}
+
+/// Puts a tab for each line ending. JSON allows one just where it allows the other.
+pub fn put_on_one_line(mut json: &mut [u8]) {
+    while let Some(at) = memchr::memchr2(b'\n', b'\r', json) {
+        json = &mut json[at..];
+        json[0] = b'\t';
+    }
+}
+
+/// The `id` of a line that starts with JSON but is not a message.
 pub fn id_of(line: &[u8]) -> Option<&RawValue> {
     #[derive(Deserialize)]
     struct Labelled<'a> {
         #[serde(borrow)]
         id: &'a RawValue,
     }
-    serde_json::from_slice::<Labelled>(line).ok().map(|labelled| labelled.id)
+    let labelled = Labelled::deserialize(&mut serde_json::Deserializer::from_slice(line));
+    labelled.ok().map(|labelled| labelled.id)
 }
 
 impl Message<'_> {
@@ -182,12 +204,7 @@ impl Message<'_> {
         let body = self.request.or(self.response).map_or(0, |body| body.get().len());
         let mut line = Vec::with_capacity(body + 512);
         serde_json::to_writer(&mut line, self).expect("a message is plain data");
-        // The body is valid JSON, so a line ending in it is only layout.
-        let mut from = 0;
-        while let Some(at) = memchr::memchr2(b'\n', b'\r', &line[from..]) {
-            from += at;
-            line[from] = b' ';
-        }
+        put_on_one_line(&mut line);
         line.push(b'\n');
         line
     }

@@ -6,6 +6,8 @@ mod refusal;
 mod reply;
 
 pub use gated::{Downstream, Gated, Sensitive};
-pub use message::{Betas, LARGEST_MESSAGE_BYTES, LONGEST_SECONDS, Message, Op, id_of};
+pub use message::{
+    Betas, LARGEST_MESSAGE_BYTES, LONGEST_SECONDS, Message, Op, id_of, put_on_one_line,
+};
 pub use refusal::{ErrorKind, Refusal, Shortfall};
 pub use reply::*;

@@ -144,3 +144,29 @@ fn pipelined_messages_are_answered_in_order_with_their_ids() {
         assert_eq!(reply["decision"], decision);
     }
 }
+
+#[test]
+fn a_request_may_follow_its_message_and_nothing_else_may() {
+    let home = Home::with_budget("1");
+    let (mut socket, request) = (home.connect(), costing(10));
+    let mut ask = |line: String| {
+        socket.write(line + "\n");
+        socket.receive()
+    };
+    let keyed = json!({"op": "check", "key": "once", "id": 7});
+    let first = ask(format!("{keyed} {request}"));
+    assert_eq!((&first["reserved_usd"], &first["id"]), (&json!("0.1"), &json!(7)));
+    assert_eq!(ask(checking(10, keyed.clone()).to_string()), first);
+
+    for (line, cause) in [
+        (format!("{keyed} {request} {request}"), "the request cannot be read"),
+        (format!(r#"{keyed} {request},"agent":"other"}}"#), "the request cannot be read"),
+        (format!("{} {request}", checking(10, keyed.clone())), "something follows"),
+        (format!(r#"{{"op":"stop","id":7}} {request}"#), "something follows"),
+    ] {
+        let refusal = ask(line);
+        assert!(refusal["message"].as_str().unwrap().contains(cause), "{refusal}");
+        assert_eq!(refusal["id"], 7);
+    }
+    assert_eq!(home.balance(), ["0", "0.1"]);
+}

@@ -114,7 +114,9 @@ fn only_a_known_path_behind_the_token_is_forwarded() {
     {
         post(&door.url(disguised), &[], "{}").has_status(400);
     }
-    for malformed in ["{", "", "[]", r#"{"model":"flat"},"agent":"other""#] {
+    let good = costing(1).to_string();
+    let (two_lines, line_in_text) = (format!("{good}\n{good}"), good.replace("user", "us\ner"));
+    for malformed in ["{", "", "[]", &format!(r#"{good},"ttl":1"#), &two_lines, &line_in_text] {
         post(&door.url("/chat/completions"), &[], malformed).has_status(400);
     }
     assert!(provider.requests().is_empty());

@@ -1,15 +1,16 @@
 //! One request, from its arrival until it is admitted and on its way.
 
+use std::borrow::Cow;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use bytes::Bytes;
 use compact_str::CompactString;
 use hyper::body::Incoming;
 use hyper::header::{CONTENT_ENCODING, UPGRADE};
 use hyper::http::request::Parts;
 use hyper::{Request, Response};
-use serde_json::value::RawValue;
 
 use super::Proxy;
 use super::endpoint::Endpoint;
@@ -100,10 +101,12 @@ async fn admit(
     };
     let decoded = Decoder::for_body(&call.head.headers)
         .and_then(|decoder| decoder.map(|mut decoder| decoder.decode(&call.body)).transpose());
-    let decoded = decoded.map_err(|why| unreadable(&why))?;
-    let text =
-        text::decode(decoded.as_deref().unwrap_or(&call.body)).map_err(|why| unreadable(&why))?;
-    let request: &RawValue = serde_json::from_str(&text).map_err(|why| unreadable(&why))?;
+    let body = decoded.map_err(|why| unreadable(&why))?.map_or(call.body.clone(), Bytes::from);
+    let text = text::decode(&body).map_err(|why| unreadable(&why))?;
+    let request = match &text {
+        Cow::Borrowed(text) => body.slice_ref(text.as_bytes()),
+        Cow::Owned(text) => text.clone().into(),
+    };
 
     let settings = &proxy.settings;
     let check = Message {
@@ -115,10 +118,9 @@ async fn admit(
         fit: Some(settings.fit && can_fit),
         echo: Some(false),
         attach: Some(true),
-        request: Some(request),
         ..caller.message(Op::Check)
     };
-    let asked = proxy.link.ask_sharing(check, &call.body);
+    let asked = proxy.link.ask_about(check, request);
     let ask_for_usage =
         || (shape == Shape::Openai).then(|| providers::ask_for_stream_usage(&text)).flatten();
     let (answer, with_usage) = meanwhile(&proxy.link, asked, ask_for_usage).await;

@@ -58,7 +58,7 @@ impl Call {
                 Err(rejection) => drop(respond.send(Err(rejection))),
             }
         };
-        proxy.calls.spawn(proxy.cut_off.clone().run_until_cancelled_owned(relayed));
+        proxy.calls.spawn(proxy.cut_off.clone().run_until_cancelled_owned(Box::pin(relayed)));
         response.await.unwrap_or_else(|_| {
             Err(Rejection::upstream("the proxy is stopping".into()).retryable())
         })

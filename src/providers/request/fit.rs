@@ -42,7 +42,11 @@ pub fn fit(body: &str, shape: Shape, fit: Fit) -> Result<String, Malformed> {
 
 /// A streamed Chat request that asks for its usage, if `body` is one that does not.
 pub fn ask_for_stream_usage(body: &str) -> Option<String> {
-    memchr::memmem::find(body.as_bytes(), br#""stream""#)?;
+    const KEY: &str = r#""stream""#;
+    // Spares most requests that are no stream a parse.
+    let value = |at: usize| body[at + KEY.len()..].trim_ascii_start().strip_prefix(':');
+    let mut values = memchr::memmem::find_iter(body.as_bytes(), KEY).filter_map(value);
+    values.find(|value| value.trim_ascii_start().starts_with("true"))?;
     let root = Object::parse(body).ok()?;
     root.find(Dialect::Plain, "stream").filter(|(_, stream)| *stream == "true")?;
     let edit = match root.find(Dialect::Plain, "stream_options") {
