@@ -48,7 +48,7 @@ pub struct Counts<'a> {
     object: &'a Value,
     /// Its position, for errors.
     at: String,
-    known: Vec<&'static str>,
+    known: Vec<&'a str>,
 }
 
 impl<'a> Counts<'a> {
@@ -58,9 +58,19 @@ impl<'a> Counts<'a> {
 
     /// The count at a dotted path, unless it is absent or null.
     pub fn given(&mut self, path: &'static str) -> Result<Option<u64>, BadResponse> {
-        self.known.extend(path.split('.').next());
-        let mut value = self.object;
-        for name in path.split('.') {
+        // Most paths are another provider's, so this is the way out that must be quick.
+        let inside = |name: &str| match path.as_bytes().get(name.len()) {
+            None | Some(b'.') => path.strip_prefix(name),
+            Some(_) => None,
+        };
+        let mut fields = self.object.as_object().into_iter().flatten();
+        let Some((name, mut value, rest)) =
+            fields.find_map(|(name, value)| Some((name, value, inside(name)?)))
+        else {
+            return Ok(None);
+        };
+        self.known.push(name);
+        for name in rest.split('.').skip(1) {
             if !value.is_object() && !value.is_null() {
                 return Err(bad(format!("{}.{path} is not inside an object", self.at)));
             }

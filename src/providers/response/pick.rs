@@ -2,6 +2,7 @@
 //!
 //! Every type is accepted everywhere, so serde never words an error that quotes a value.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::fmt;
 
@@ -144,19 +145,22 @@ impl Visitor<'_> for Key {
     }
 
     fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
-        Ok(match self.0 {
-            Keep::Fields(wanted) => wanted
-                .iter()
-                .find(|(name, _)| name.len() >= key.len() && snake_case(key).eq(name.chars()))
-                .map(|&(name, keep)| (name.to_owned(), keep)),
-            keep => Some((snake_case(key).collect(), keep)),
-        })
+        let key = snake_case(key);
+        let keep = match self.0 {
+            Keep::Fields(wanted) => wanted.iter().find(|(name, _)| *name == key).map(|it| it.1),
+            keep => Some(keep),
+        };
+        Ok(keep.map(|keep| (key.into_owned(), keep)))
     }
 }
 
-fn snake_case(key: &str) -> impl Iterator<Item = char> {
-    key.chars().flat_map(|c| {
+fn snake_case(key: &str) -> Cow<'_, str> {
+    if !key.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return key.into();
+    }
+    let spelt = key.chars().flat_map(|c| {
         let gap = c.is_ascii_uppercase().then_some('_');
         gap.into_iter().chain([c.to_ascii_lowercase()])
-    })
+    });
+    spelt.collect()
 }
