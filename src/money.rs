@@ -1,5 +1,6 @@
 //! Exact US dollars.
 
+use core::fmt::NumBuffer;
 use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 const DECIMALS: u32 = 18;
 const ONE: u128 = 10u128.pow(DECIMALS);
+const POINT_AND_ZEROS: &str = ".000000000000000000";
 const MILLION: u128 = 1_000_000;
 
 /// An amount that is never negative, in units of 10⁻¹⁸ dollars.
@@ -104,35 +106,36 @@ impl FromStr for Usd {
     fn from_str(text: &str) -> Result<Self, BadAmount> {
         let text = text.trim();
         let decimal = |text| Decimal::from_str_exact(text).map_err(|_| BadAmount::NotDecimal);
-        if text.contains(['e', 'E']) {
+        if text.bytes().any(|byte| matches!(byte, b'e' | b'E')) {
             return Decimal::from_scientific(text).map_err(|_| BadAmount::NotDecimal)?.try_into();
         }
-        match (decimal(text), text.split_once('.')) {
-            (Ok(exact), _) => exact.try_into(),
+        match decimal(text) {
+            Ok(exact) => exact.try_into(),
             // A `Decimal` has 28 digits and an amount has 38, so the largest come in two halves.
-            (Err(_), Some((whole, fraction))) if fraction.bytes().all(|b| b.is_ascii_digit()) => {
+            Err(_)
+                if let Some((whole, fraction)) = text.split_once('.')
+                    && fraction.bytes().all(|b| b.is_ascii_digit()) =>
+            {
                 let fraction = Decimal::from_str_exact(&format!("0.{fraction}"));
                 let fraction = Self::try_from(fraction.map_err(|_| BadAmount::TooFine)?)?;
                 Ok(Self::try_from(decimal(whole)?)? + fraction)
             }
-            (Err(bad), _) => Err(bad),
+            Err(bad) => Err(bad),
         }
     }
 }
 
 impl fmt::Display for Usd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let whole = self.0 / ONE;
-        let mut fraction = (self.0 - whole * ONE) as u64;
-        if fraction == 0 {
-            return write!(f, "{whole}");
-        }
-        let mut width = DECIMALS as usize;
-        while fraction.is_multiple_of(10) {
-            fraction /= 10;
-            width -= 1;
-        }
-        write!(f, "{whole}.{fraction:0width$}")
+        let mut buffer = NumBuffer::new();
+        let digits = self.0.format_into(&mut buffer);
+        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(DECIMALS as usize));
+        f.write_str(if whole.is_empty() { "0" } else { whole })?;
+        let Some(last) = fraction.bytes().rposition(|digit| digit != b'0') else {
+            return Ok(());
+        };
+        f.write_str(&POINT_AND_ZEROS[..POINT_AND_ZEROS.len() - fraction.len()])?;
+        f.write_str(&fraction[..=last])
     }
 }
 
@@ -189,6 +192,9 @@ mod tests {
         assert_eq!(usd("3.75").per_million(12_304).to_string(), "0.04614");
         assert_eq!(usd("2.5").dollars(), "$2.50");
         assert_eq!(usd("1e-3"), usd(".001"));
+        for plain in ["0", "10", "0.1", "100.001", "0.000000000000000001"] {
+            assert_eq!(usd(plain).to_string(), plain);
+        }
     }
 
     #[test]

@@ -3,6 +3,8 @@
 //! A single pass both proves that form and finds the top-level fields, so that neither
 //! hashing nor folding a record needs a tree.
 
+use wide::u8x16;
+
 const DEEPEST: usize = 128;
 
 /// A top-level field, as spelt.
@@ -11,6 +13,7 @@ pub struct Field<'a> {
     /// Without its quotes.
     pub key: &'a str,
     pub value: &'a str,
+    pub has_escapes: bool,
     /// Where the key's opening quote stands in the line.
     pub start: usize,
 }
@@ -27,7 +30,8 @@ pub fn split<'a>(line: &'a [u8], fields: &mut Vec<Field<'a>>) -> Option<()> {
     if !line.iter().fold(true, |printable, b| printable & (b' '..=b'~').contains(b)) {
         return None;
     }
-    let mut scanner = Scanner { text: str::from_utf8(line).ok()?, at: 0 };
+    let (text, marks) = (simdutf8::basic::from_utf8(line).ok()?, Marks { line, end: 0, found: 0 });
+    let mut scanner = Scanner { text, at: 0, marks, escapes: 0 };
     scanner.object(0, |field| fields.push(field))?;
     (scanner.at == line.len()).then_some(())
 }
@@ -51,26 +55,51 @@ fn decoded(key: &str) -> Option<String> {
     serde_json::from_str(&format!("\"{key}\"")).ok()
 }
 
-/// Eight ASCII bytes at a time. The strings here are too short to repay a call to `memchr`.
-#[inline(always)]
-pub fn quote_or_backslash(ascii: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let (words, rest) = ascii.as_chunks();
-    for (at, word) in words.iter().enumerate() {
-        // Only a byte that the XOR has zeroed borrows into its top bit.
-        let marks =
-            |byte: u8| (u64::from_le_bytes(*word) ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-        let found = (marks(b'"') | marks(b'\\')) & (ONES << 7);
-        if found != 0 {
-            return Some(8 * at + found.trailing_zeros() as usize / 8);
+/// Finds the quotes and backslashes of a line, 64 bytes at a time. Its strings are too short to
+/// repay a call to `memchr` each.
+struct Marks<'a> {
+    line: &'a [u8],
+    /// Where the bytes start that are yet to be looked at.
+    end: usize,
+    /// A bit for each of the 64 bytes before them.
+    found: u64,
+}
+
+impl Marks<'_> {
+    #[inline(always)]
+    fn first_from(&mut self, from: usize) -> Option<usize> {
+        loop {
+            while self.found == 0 {
+                self.look_further()?;
+            }
+            let at = self.end - 64 + self.found.trailing_zeros() as usize;
+            self.found &= self.found - 1;
+            if at >= from {
+                return Some(at);
+            }
         }
     }
-    rest.iter().position(|byte| b"\"\\".contains(byte)).map(|at| 8 * words.len() + at)
+
+    fn look_further(&mut self) -> Option<()> {
+        let (rest, mut padded) = (self.line.get(self.end..)?, [0; 64]);
+        let bytes = rest.first_chunk().unwrap_or_else(|| {
+            padded[..rest.len()].copy_from_slice(rest);
+            &padded
+        });
+        for &part in bytes.as_chunks().0.iter().rev() {
+            let is = |byte| u8x16::from_array(part).simd_eq(u8x16::splat(byte));
+            self.found = self.found << 16 | u64::from((is(b'"') | is(b'\\')).to_bitmask());
+        }
+        self.end += 64;
+        Some(())
+    }
 }
 
 struct Scanner<'a> {
     text: &'a str,
     at: usize,
+    marks: Marks<'a>,
+    escapes: usize,
 }
 
 impl<'a> Scanner<'a> {
@@ -114,9 +143,10 @@ impl<'a> Scanner<'a> {
             let key = scanner.string()?;
             last.replace(key).is_none_or(|last| precedes(last, key)).then_some(())?;
             scanner.eat(":")?;
-            let from = scanner.at;
+            let (from, escapes) = (scanner.at, scanner.escapes);
             scanner.value(depth)?;
-            found(Field { key, value: &scanner.text[from..scanner.at], start });
+            let (value, has_escapes) = (&scanner.text[from..scanner.at], scanner.escapes > escapes);
+            found(Field { key, value, has_escapes, start });
             Some(())
         })
     }
@@ -139,7 +169,7 @@ impl<'a> Scanner<'a> {
         self.eat("\"")?;
         let start = self.at;
         loop {
-            self.at += quote_or_backslash(self.rest())?;
+            self.at = self.marks.first_from(self.at)?;
             if self.eat("\"").is_some() {
                 return Some(&self.text[start..self.at - 1]);
             }
@@ -149,6 +179,7 @@ impl<'a> Scanner<'a> {
 
     #[cold]
     fn escape(&mut self) -> Option<()> {
+        self.escapes += 1;
         if br#""\bfnrt"#.contains(self.rest().get(1)?) {
             self.at += 2;
             return Some(());
@@ -199,6 +230,19 @@ mod tests {
             r#"{"z":1,"\u00e9":2}"#,
         ] {
             assert!(canonical(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn an_escape_is_found_wherever_it_falls_in_a_line() {
+        for length in 0..200 {
+            let text = "x".repeat(length);
+            let (line, mut fields) =
+                (format!(r#"{{"a":"{text}\\\"\\","b":"{text}"}}"#), Vec::new());
+            split(line.as_bytes(), &mut fields).unwrap();
+            let found: Vec<_> = fields.iter().map(|it| (it.value.len(), it.has_escapes)).collect();
+            assert_eq!(found, [(length + 8, true), (length + 2, false)]);
+            assert!(!canonical(&format!(r#"{{"a":"{text}\"}}"#)));
         }
     }
 

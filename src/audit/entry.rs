@@ -1,6 +1,6 @@
 //! Writing a record as a sealed line.
 
-use std::io::Write;
+use core::fmt::NumBuffer;
 
 use serde::Serialize;
 
@@ -58,7 +58,8 @@ impl Entry<'_> {
         }
         if passes("seq", self.last_key) {
             self.key("seq");
-            self.fault |= write!(self.out, "{},", self.follows.seq + 1).is_err();
+            self.out.extend((self.follows.seq + 1).format_into(&mut NumBuffer::new()).as_bytes());
+            self.out.push(b',');
         }
     }
 }

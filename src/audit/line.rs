@@ -106,7 +106,16 @@ pub struct Line<'a> {
 
 impl<'a> Line<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, &'static str> {
-        let mut fields = Vec::with_capacity(24);
+        Self::open_with(bytes, Vec::with_capacity(24))
+    }
+
+    /// Opens another line in this one's memory.
+    pub(super) fn then_open(mut self, bytes: &'a [u8]) -> Result<Self, &'static str> {
+        self.fields.clear();
+        Self::open_with(bytes, self.fields)
+    }
+
+    fn open_with(bytes: &'a [u8], mut fields: Vec<Field<'a>>) -> Result<Self, &'static str> {
         if canonical::split(bytes, &mut fields).is_none() {
             return Err("the line is not a record in canonical JSON");
         }
@@ -128,19 +137,17 @@ impl<'a> Line<'a> {
 
     /// Reads the record. Fields that `T` ignores are not parsed again.
     pub fn decode<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        let fields =
-            self.fields.iter().map(|f| (BorrowedStrDeserializer::new(f.key), Scanned(f.value)));
+        let fields = self.fields.iter().map(|f| (BorrowedStrDeserializer::new(f.key), Scanned(f)));
         T::deserialize(MapDeserializer::new(fields))
     }
 }
 
 /// A value that is known to be canonical JSON.
-struct Scanned<'a>(&'a str);
+struct Scanned<'a>(&'a Field<'a>);
 
 impl<'a> Scanned<'a> {
     fn plain_string(&self) -> Option<&'a str> {
-        let text = self.0.strip_prefix('"')?.strip_suffix('"')?;
-        canonical::quote_or_backslash(text.as_bytes()).is_none().then_some(text)
+        self.0.value.strip_prefix('"')?.strip_suffix('"').filter(|_| !self.0.has_escapes)
     }
 }
 
@@ -158,12 +165,12 @@ impl<'a> Deserializer<'a> for Scanned<'a> {
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> serde_json::Result<V::Value> {
         match self.plain_string() {
             Some(text) => visitor.visit_borrowed_str(text),
-            None => serde_json::Deserializer::from_str(self.0).deserialize_any(visitor),
+            None => serde_json::Deserializer::from_str(self.0.value).deserialize_any(visitor),
         }
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> serde_json::Result<V::Value> {
-        if self.0 == "null" { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.0.value == "null" { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     fn deserialize_enum<V: Visitor<'a>>(
@@ -174,9 +181,8 @@ impl<'a> Deserializer<'a> for Scanned<'a> {
     ) -> serde_json::Result<V::Value> {
         match self.plain_string() {
             Some(variant) => visitor.visit_enum(BorrowedStrDeserializer::new(variant)),
-            None => {
-                serde_json::Deserializer::from_str(self.0).deserialize_enum(name, variants, visitor)
-            }
+            None => serde_json::Deserializer::from_str(self.0.value)
+                .deserialize_enum(name, variants, visitor),
         }
     }
 

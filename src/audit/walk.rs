@@ -185,10 +185,12 @@ struct Opened<T> {
 
 fn open_lines<T>(block: &[u8], decode: impl Fn(&Line) -> T, lines: &mut Vec<Opened<T>>) {
     lines.clear();
+    let mut last: Option<Line> = None;
     for (offset, bytes) in lines_of(block) {
-        match Line::open(bytes) {
+        match last.take().map_or_else(|| Line::open(bytes), |last| last.then_open(bytes)) {
             Ok(line) => {
-                lines.push(Opened { offset, content: Ok((line.link, line.follows, decode(&line))) })
+                let line = last.insert(line);
+                lines.push(Opened { offset, content: Ok((line.link, line.follows, decode(line))) })
             }
             Err(fault) => {
                 let torn = offset + bytes.len() == block.len() || bytes.contains(&0);

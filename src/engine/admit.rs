@@ -190,7 +190,7 @@ impl Engine {
             action: Some(check.assessed.action.clone()),
             reservation_id: Some(ReservationId::new(self.journal.head().seq + 1)),
             estimated_cost_usd: Some(plan.amount),
-            rate_key: Some(compact_str::ToCompactString::to_compact_string(plan.quote.terms())),
+            rate_key: Some(plan.quote.terms().rate_key()),
             prices_version: Some(self.table.version().into()),
             bound: Some(plan.bound),
             shape: Some(cost.shape),

@@ -1,5 +1,6 @@
 //! What goes in the log. `docs/log.md` describes each field.
 
+use core::fmt::NumBuffer;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
@@ -70,7 +71,9 @@ impl ReservationId {
 
 impl fmt::Display for ReservationId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-{:016x}", self.seq, self.nonce)
+        f.write_str(self.seq.format_into(&mut NumBuffer::new()))?;
+        f.write_str("-")?;
+        f.write_str(const_hex::Buffer::<8>::new().format(&self.nonce.to_be_bytes()))
     }
 }
 

@@ -1,12 +1,13 @@
 //! What a settle needs to remember of its request.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::str::FromStr;
 
 use compact_str::CompactString;
 
 use crate::providers::{Region, Tier};
 
+const USUAL_KEY_BYTES: usize = 56;
 const TIERS: [Tier; 4] = [Tier::Flex, Tier::Standard, Tier::Priority, Tier::Ultrafast];
 
 /// The model, and what was asked for wherever the response may not say what was served.
@@ -43,6 +44,12 @@ impl Terms {
 
     pub fn model(&self) -> &str {
         &self.model
+    }
+
+    pub fn rate_key(&self) -> CompactString {
+        let mut key = CompactString::with_capacity(USUAL_KEY_BYTES);
+        write!(key, "{self}").expect("text grows as it must");
+        key
     }
 
     /// The model of a rate key.
@@ -101,7 +108,8 @@ fn unescape(id: &str) -> CompactString {
 impl fmt::Display for Terms {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (tier, region) = (asked_tier(self.tier), asked_region(self.region));
-        write!(f, "{}|tier={tier}|region={region}", escape(&self.model))?;
+        let parts = [&escape(&self.model), "|tier=", tier, "|region=", region];
+        parts.into_iter().try_for_each(|part| f.write_str(part))?;
         if self.long_cache {
             f.write_str("|cache=long")?;
         }
