@@ -269,7 +269,7 @@ _paveo() {
 
     case "${cmd}" in
         paveo)
-            opts="-h -V --home --help --version check settle release run proxy mcp guard gate price status report replay log verify policy init doctor stop resume grant serve service shutdown repair help"
+            opts="-h -V --home --help --version check settle release guard run proxy mcp gate price status report replay log verify policy init doctor stop resume grant serve service shutdown repair help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -937,7 +937,7 @@ _paveo() {
             return 0
             ;;
         paveo__subcmd__help)
-            opts="check settle release run proxy mcp guard gate price status report replay log verify policy init doctor stop resume grant serve service shutdown repair help"
+            opts="check settle release guard run proxy mcp gate price status report replay log verify policy init doctor stop resume grant serve service shutdown repair help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

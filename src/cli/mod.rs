@@ -43,33 +43,40 @@ Exit status: 0 allowed, intact or clean; 1 denied by policy, a broken chain or f
 /// Admission control for AI agents: one hard budget for every process, and a log that proves it
 #[derive(Parser)]
 #[command(name = "paveo", version, after_help = EXIT_CODES, max_term_width = 100)]
-pub struct Cli {
+pub struct Cli<C: Subcommand = Command> {
     /// Keep the policy, log and socket in this folder instead of the platform's
     #[arg(long, global = true, env = "PAVEO_HOME", value_name = "DIR", hide_env_values = true, value_parser = any_path)]
     home: Option<PathBuf>,
 
     #[command(subcommand)]
-    command: Command,
+    command: C,
 }
 
+// These run for every call, so they are parsed without building the others.
 #[derive(Subcommand)]
-// Only the chosen command's flags are built: `check` is timed from spawn to exit.
 #[command(defer = true)]
-enum Command {
+pub enum Frequent {
     /// Ask whether a request may be sent, and hold its worst-case cost
     Check(check::Args),
     /// Charge a hold with what its response used
     Settle(settle::Args),
     /// Give back a hold whose request never left
     Release(settle::ReleaseArgs),
+    /// Check a coding agent's tool call, as its hook
+    Guard(guard::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    #[command(flatten)]
+    Frequent(Frequent),
     /// Run a command with a hard ceiling on what its model calls may spend
     Run(run::Args),
     /// Serve a loopback proxy that checks and settles each model call
     Proxy(proxy::Args),
     /// Relay an MCP server on stdio, checking each tool call
     Mcp(mcp::Args),
-    /// Check a coding agent's tool call, as its hook
-    Guard(guard::Args),
     /// Block, answer or pass a text: a request, a tool's result, or what an agent sends out
     Gate(gate::Args),
     /// Show a model's rates or a request's worst case, or update the price table
@@ -113,7 +120,10 @@ fn any_path(text: &str) -> Result<PathBuf, std::convert::Infallible> {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { home, command } = Cli::parse();
+    let Cli { home, command } = match Cli::try_parse() {
+        Ok(Cli { home, command }) => Cli { home, command: Command::Frequent(command) },
+        Err(_) => Cli::parse(),
+    };
     let json = command.prints_json();
     let home = Home::find(home.as_deref().filter(|home| !home.as_os_str().is_empty()));
     let ran = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| command.run(&home?)));
@@ -133,13 +143,13 @@ pub fn main() -> ExitCode {
 impl Command {
     fn run(self, home: &Home) -> Result<ExitCode> {
         match self {
-            Self::Check(args) => check::run(home, args),
-            Self::Settle(args) => settle::run(home, args),
-            Self::Release(args) => settle::release(home, args),
+            Self::Frequent(Frequent::Check(args)) => check::run(home, args),
+            Self::Frequent(Frequent::Settle(args)) => settle::run(home, args),
+            Self::Frequent(Frequent::Release(args)) => settle::release(home, args),
+            Self::Frequent(Frequent::Guard(args)) => guard::run(home, args),
             Self::Run(args) => run::run(home, args),
             Self::Proxy(args) => proxy::run(home, args),
             Self::Mcp(args) => mcp::run(home, args),
-            Self::Guard(args) => guard::run(home, args),
             Self::Gate(args) => gate::run(home, args),
             Self::Price(args) => price::run(home, args),
             Self::Status(args) => status::run(home, args),
@@ -163,9 +173,11 @@ impl Command {
     /// Whether a failure, too, is owed a JSON line.
     fn prints_json(&self) -> bool {
         match self {
-            Self::Check(check::Args { print, .. })
-            | Self::Settle(settle::Args { print, .. })
-            | Self::Release(settle::ReleaseArgs { print, .. }) => print.field.is_none(),
+            Self::Frequent(
+                Frequent::Check(check::Args { print, .. })
+                | Frequent::Settle(settle::Args { print, .. })
+                | Frequent::Release(settle::ReleaseArgs { print, .. }),
+            ) => print.field.is_none(),
             Self::Gate(args) if let Some(json) = args.prints_json() => json,
             Self::Serve(args) => args.on_demand,
             Self::Run(_) | Self::Mcp(_) | Self::Log(_) => false,

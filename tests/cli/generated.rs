@@ -32,7 +32,7 @@ type Files = BTreeMap<String, String>;
 
 #[test]
 fn man_pages_are_current() {
-    let mut root = Cli::command().disable_help_subcommand(true);
+    let mut root = <Cli>::command().disable_help_subcommand(true);
     root.build();
     let mut pages = Files::new();
     add_pages(&root, None, &mut pages);
@@ -43,7 +43,7 @@ fn man_pages_are_current() {
 fn completions_are_current() {
     let script = |shell: Shell| {
         let text = written(|out| {
-            clap_complete::generate(shell, &mut Cli::command(), "paveo", out);
+            clap_complete::generate(shell, &mut <Cli>::command(), "paveo", out);
             Ok(())
         });
         (shell.file_name("paveo"), text)
@@ -128,7 +128,7 @@ fn environment(command: &Command, name: &str) -> Vec<(String, String)> {
 }
 
 fn exit_status(roff: &mut Roff, name: &str) {
-    let all = Cli::command().get_after_help().unwrap().to_string();
+    let all = <Cli>::command().get_after_help().unwrap().to_string();
     let codes = match name {
         "paveo" | "paveo-check" => all.strip_prefix("Exit status: ").unwrap(),
         "paveo-verify" => "0 the log is intact; 1 it is broken; 2 bad usage, or it cannot be read",
