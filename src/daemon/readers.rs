@@ -1,5 +1,5 @@
-//! The threads that read texts for the gate, apart from the workers and beneath them in priority,
-//! so that neither a long text nor a slow evaluator delays a budget's decision.
+//! The threads that read texts for the gate, apart from the workers, so that neither a long text
+//! nor a slow evaluator delays a budget's decision.
 
 use std::io;
 use std::sync::Arc;
@@ -22,11 +22,8 @@ impl Readers {
     pub fn new() -> io::Result<Self> {
         let mut builder = Builder::new_current_thread();
         builder.max_blocking_threads(MOST_THREADS).thread_name("paveo-gate");
-        // Elsewhere a priority is the whole process's.
         #[cfg(target_os = "linux")]
-        builder.on_thread_start(|| {
-            let _ = rustix::process::nice(5);
-        });
+        builder.on_thread_start(|| drop(give_way()));
         Ok(Self { runtime: builder.build()?, room: Arc::new(Semaphore::new(MOST_TEXTS)) })
     }
 
@@ -38,6 +35,22 @@ impl Readers {
     pub fn dismiss(self) {
         self.runtime.shutdown_background();
     }
+}
+
+/// Lowers this thread's priority, and keeps it off one core. A decision wakes a client, a worker
+/// and the disk's own threads, and on a busy core each may wait out a time slice.
+#[cfg(target_os = "linux")]
+fn give_way() -> io::Result<()> {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+    rustix::process::nice(5)?;
+    // The first thread's, since one of these may have started this one.
+    let mut cores = sched_getaffinity(Some(rustix::process::getpid()))?;
+    if let Some(first) = (0..CpuSet::MAX_CPU).find(|core| cores.is_set(*core) && cores.count() > 1)
+    {
+        cores.unset(first);
+    }
+    Ok(sched_setaffinity(None, &cores)?)
 }
 
 pub struct ReadersHandle {
