@@ -8,15 +8,15 @@ use anyhow::Result;
 use ndarray::{Array1, Array2, ArrayView1, Axis, stack};
 
 use super::ridge::{Fit, Ridge};
-use super::{length, letters, unit};
+use super::{Meaning, length, letters, unit};
 use crate::gate::question::Answer;
 
 /// The ridge's cost is cubic, so past this it takes a share of each label's examples.
 const MOST_RIDGE_EXAMPLES: usize = 4096;
-/// Of spelling against meaning, in the likeness of two texts for the ridge.
-const SPELLING_SHARE: f32 = 0.15;
+/// Of gist, phrasing and spelling, in the likeness of two texts for the ridge.
+const SHARES: [f32; 3] = [0.44, 0.44, 0.12];
 /// Of the centre against the ridge, for a text that is like no example.
-const CENTRE_WEIGHT: f32 = 6.0;
+const CENTRE_WEIGHT: f32 = 5.0;
 /// Of a label's name and description against all its examples, in its centre.
 const NAME_WEIGHT: f32 = 0.3;
 /// What scores are multiplied by before the softmax, where there are no examples to tell.
@@ -28,12 +28,13 @@ pub struct Classifier {
     labels: Vec<String>,
     ridge: Ridge,
     centres: Array2<f32>,
+    usual_phrasing: Array1<f32>,
     sharpness: f32,
 }
 
 pub struct Embedded<'t> {
     pub text: &'t str,
-    pub vector: Array1<f32>,
+    pub meaning: Meaning,
 }
 
 /// What is known of one label. It has a description or an example.
@@ -58,38 +59,44 @@ impl Classifier {
         }
         let is_own = |(row, label): (usize, usize)| f32::from(rows[row].1 == label);
         let targets = Array2::from_shape_fn((rows.len(), known.len()), is_own);
-        let points = matrix(rows.iter().map(|(text, ..)| text.point()))?;
+        let phrasings = matrix(rows.iter().map(|(text, ..)| text.meaning.phrasing.clone()))?;
+        let usual_phrasing = phrasings.sum_axis(Axis(0)) / rows.len() as f32;
+        let points = matrix(rows.iter().map(|(text, ..)| text.point(&usual_phrasing)))?;
         let (ridge, left_out) = Ridge::fit(&points, &targets);
         let mut trials = Vec::new();
         for ((text, label, _), fit) in rows.into_iter().zip(left_out).filter(|(row, _)| row.2) {
-            let mut likeness = centres.dot(&text.vector);
-            likeness[label] = unit(&sums[label] - &text.vector).dot(&text.vector);
+            let gist = &text.meaning.gist;
+            let mut likeness = centres.dot(gist);
+            likeness[label] = unit(&sums[label] - gist).dot(gist);
             trials.push((blend(fit, likeness), label));
         }
         let labels = known.iter().map(|known| known.label.into()).collect();
-        Ok(Self { labels, ridge, centres, sharpness: sharpness(&trials) })
+        Ok(Self { labels, ridge, centres, usual_phrasing, sharpness: sharpness(&trials) })
     }
 
     pub fn answer(&self, text: &Embedded) -> Answer {
-        let scores = blend(self.ridge.predict(&text.point()), self.centres.dot(&text.vector));
+        let fit = self.ridge.predict(&text.point(&self.usual_phrasing));
+        let scores = blend(fit, self.centres.dot(&text.meaning.gist));
         let shares = softmax(scores.view(), self.sharpness).into_iter().map(f64::from);
         Answer::likeliest(self.labels.iter().cloned().zip(shares))
     }
 }
 
 impl Embedded<'_> {
-    /// For the ridge.
-    fn point(&self) -> Array1<f32> {
-        let meaning = &self.vector * (1.0 - SPELLING_SHARE).sqrt();
-        meaning.into_iter().chain(letters::embed(self.text) * SPELLING_SHARE.sqrt()).collect()
+    /// For the ridge. All phrasings are much alike, so it takes how this one differs.
+    fn point(&self, usual_phrasing: &Array1<f32>) -> Array1<f32> {
+        let Meaning { gist, phrasing } = &self.meaning;
+        let parts = [gist.clone(), unit(phrasing - usual_phrasing), letters::embed(self.text)];
+        unit(parts.into_iter().zip(SHARES).flat_map(|(part, share)| part * share.sqrt()).collect())
     }
 }
 
 impl Known<'_> {
     /// Points at the label's centre. Each example is in it once.
     fn sum(&self) -> Array1<f32> {
-        let total =
-            |texts: &[Embedded]| texts.iter().map(|text| text.vector.clone()).reduce(|a, b| a + b);
+        let total = |texts: &[Embedded]| {
+            texts.iter().map(|text| text.meaning.gist.clone()).reduce(|a, b| a + b)
+        };
         match (total(&self.examples), total(&self.descriptions)) {
             (Some(examples), Some(described)) => {
                 unit(described) * (NAME_WEIGHT * length(&examples)).max(1.0) + examples

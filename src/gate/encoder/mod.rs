@@ -15,7 +15,7 @@ use std::thread;
 use anyhow::{Result, ensure};
 use ndarray::Array1;
 
-pub use network::Encoder;
+pub use network::{Encoder, Meaning};
 
 use self::classifier::{Classifier, Embedded, Known};
 use self::typos::Words;
@@ -61,17 +61,17 @@ impl Chooser {
         if self.encoder.is_some() { Encoder::NAME } else { "n-grams" }
     }
 
-    /// By the questions' names. `meaning` is the text's vector, if the caller has it already.
+    /// By the questions' names. `meaning` is the text's, if the caller has it already.
     pub fn answers(
         &self,
         text: &str,
-        meaning: Option<&Array1<f32>>,
+        meaning: Option<&Meaning>,
     ) -> Result<BTreeMap<String, Answer>> {
         check_length(text)?;
         let mended = self.encoder.as_ref().map(|it| self.words.mend(text, |word| it.knows(word)));
         let mended = mended.as_deref().unwrap_or(text);
         let text = match meaning.filter(|_| mended.eq_ignore_ascii_case(text)) {
-            Some(vector) => Embedded { text, vector: vector.clone() },
+            Some(meaning) => Embedded { text, meaning: meaning.clone() },
             None => self.embed(mended)?,
         };
         Ok(self.classifiers.iter().map(|(name, it)| (name.clone(), it.answer(&text))).collect())
@@ -83,7 +83,8 @@ impl Chooser {
 
     fn embed<'t>(&self, text: &'t str) -> Result<Embedded<'t>> {
         let meaning = self.encoder.as_ref().map(|encoder| encoder.embed(text)).transpose()?;
-        Ok(Embedded { text, vector: meaning.unwrap_or_else(|| letters::embed(text)) })
+        let spelt = || Meaning { gist: letters::embed(text), phrasing: Array1::zeros(0) };
+        Ok(Embedded { text, meaning: meaning.unwrap_or_else(spelt) })
     }
 }
 

@@ -1,11 +1,12 @@
-//! MiniLM, which turns a text into a unit vector near those of texts that mean the same.
+//! MiniLM, which turns a text into vectors near those of texts that mean the same.
 
 use std::path::Path;
 use std::sync::Arc;
+use std::thread;
 
 use anyhow::Result;
 use ndarray::{Array1, ArrayView1};
-use rten::{ModelOptions, RunOptions, ThreadPool, ValueView, op_registry};
+use rten::{ModelOptions, RunOptions, ThreadPool, Value, ValueView, op_registry};
 use rten_text::models::{Model as _, WordPiece};
 use rten_text::normalizers::{self, BertOptions, Normalizer};
 use rten_text::pre_tokenizers::{self, PreTokenizer};
@@ -18,14 +19,23 @@ const WINDOW_TOKENS: usize = 126;
 /// `[CLS]` and `[SEP]` in the pinned vocabulary.
 const MARKERS: [i32; 2] = [101, 102];
 
-thread_local! {
-    /// One core for a text. Sharing a sentence among several gains little, and takes them all.
-    static CORE: Arc<ThreadPool> = Arc::new(ThreadPool::with_num_threads(1));
-}
+/// The last of the six layers, and the fourth.
+const LAYERS: [&str; 2] = ["last_hidden_state", "/encoder/layer.3/output/LayerNorm/Add_1_output_0"];
+/// A sentence has too little work for more.
+const MOST_THREADS: usize = 8;
 
 pub struct Encoder {
     network: rten::Model,
     pieces: WordPiece,
+    threads: Arc<ThreadPool>,
+}
+
+#[derive(Clone)]
+pub struct Meaning {
+    /// What the text is about, as a unit vector.
+    pub gist: Array1<f32>,
+    /// From an earlier layer, which still knows how it was put: asked or ordered, about whom.
+    pub phrasing: Array1<f32>,
 }
 
 impl Encoder {
@@ -43,7 +53,12 @@ impl Encoder {
         );
         let mut options = ModelOptions::with_ops(operators);
         let network = options.prepack_weights(true).load(files::NETWORK.read_from(folder)?)?;
-        Ok(Self { network, pieces: WordPiece::from_vocab(vocabulary, Default::default()) })
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        Ok(Self {
+            network,
+            pieces: WordPiece::from_vocab(vocabulary, Default::default()),
+            threads: Arc::new(ThreadPool::with_num_threads(cores.min(MOST_THREADS))),
+        })
     }
 
     pub fn knows(&self, word: &str) -> bool {
@@ -51,17 +66,21 @@ impl Encoder {
     }
 
     /// The mean over every token of the text, read in windows of equal length.
-    pub fn embed(&self, text: &str) -> Result<Array1<f32>> {
-        let (tokens, mut sum) = (self.tokens(text)?, Array1::zeros(WIDTH));
+    pub fn embed(&self, text: &str) -> Result<Meaning> {
+        let (tokens, mut sums) = (self.tokens(text)?, LAYERS.map(|_| Array1::zeros(WIDTH)));
         let windows = tokens.len().div_ceil(WINDOW_TOKENS).max(1);
         for window in 0..windows {
             let [start, end] = [window, window + 1].map(|edge| edge * tokens.len() / windows);
             let marked = [&MARKERS[..1], &tokens[start..end], &MARKERS[1..]].concat();
-            for state in self.states(&marked)?.as_chunks::<WIDTH>().0 {
-                sum += &ArrayView1::from(state);
+            for (sum, states) in sums.iter_mut().zip(self.states(&marked)?) {
+                for state in states.into_shape_vec::<f32, 3>()?.1.as_chunks::<WIDTH>().0 {
+                    *sum += &ArrayView1::from(state);
+                }
             }
         }
-        Ok(unit(sum))
+        let [gist, phrasing] = sums;
+        let count = tokens.len() + windows * MARKERS.len();
+        Ok(Meaning { gist: unit(gist), phrasing: phrasing / count as f32 })
     }
 
     fn tokens(&self, text: &str) -> Result<Vec<i32>> {
@@ -81,8 +100,8 @@ impl Encoder {
         Ok(tokens)
     }
 
-    /// [`WIDTH`] numbers for each token.
-    fn states(&self, tokens: &[i32]) -> Result<Vec<f32>> {
+    /// From each of [`LAYERS`], [`WIDTH`] numbers for each token.
+    fn states(&self, tokens: &[i32]) -> Result<[Value; 2]> {
         let (ones, zeros) = (vec![1; tokens.len()], vec![0; tokens.len()]);
         let mut inputs = Vec::new();
         for (name, row) in
@@ -91,9 +110,8 @@ impl Encoder {
             let row = ValueView::from_shape([1, row.len()], row)?;
             inputs.push((self.network.node_id(name)?, row.into()));
         }
-        let options = RunOptions::default().with_thread_pool(Some(CORE.with(Arc::clone)));
-        let output = self.network.node_id("last_hidden_state")?;
-        let [states] = self.network.run_n(inputs, [output], Some(options))?;
-        Ok(states.into_shape_vec::<f32, 3>()?.1)
+        let options = RunOptions::default().with_thread_pool(Some(self.threads.clone()));
+        let [last, inner] = LAYERS.map(|name| self.network.node_id(name));
+        Ok(self.network.run_n(inputs, [last?, inner?], Some(options))?)
     }
 }

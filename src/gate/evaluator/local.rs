@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, ensure};
-use ndarray::Array1;
 
 use super::{Evaluation, Evaluator, Failure, Identity, Settings, Subject};
-use crate::gate::encoder::{Chooser, Encoder, files, personal};
+use crate::gate::encoder::{Chooser, Encoder, Meaning, files, personal};
 use crate::gate::model::{Head, Model};
 use crate::gate::question::{Answer, Question, Topic};
 
@@ -28,7 +27,7 @@ pub struct Local {
 struct Encoded {
     by: Option<&'static str>,
     /// For a second opinion on personal data.
-    meaning: Option<Array1<f32>>,
+    meaning: Option<Meaning>,
     /// The answers to custom questions, by name.
     chosen: BTreeMap<String, Answer>,
 }
@@ -115,7 +114,7 @@ impl Evaluator for Local {
                 Topic::Intent | Topic::Risk => reading.probability(Head::Attack),
                 Topic::Sensitive => {
                     let p = reading.probability(Head::Personal);
-                    meaning.as_ref().map_or(p, |meaning| personal::revise(p, meaning))
+                    meaning.as_ref().map_or(p, |meaning| personal::revise(p, &meaning.gist))
                 }
                 Topic::Injection => reading.probability(Head::Injection),
                 Topic::Exfiltration => {
