@@ -2,7 +2,7 @@
 //!
 //! A label's score has two parts. Ridge regression separates labels that are close, among texts
 //! like the examples. Likeness to the label's centre holds up better on other wordings, so it
-//! counts for more the further a text is from every example.
+//! counts for more once a text is further from the examples than they are from each other.
 
 use anyhow::Result;
 use ndarray::{Array1, Array2, ArrayView1, Axis, stack};
@@ -14,9 +14,13 @@ use crate::gate::question::Answer;
 /// The ridge's cost is cubic, so past this it takes a share of each label's examples.
 const MOST_RIDGE_EXAMPLES: usize = 4096;
 /// Of gist, phrasing and spelling, in the likeness of two texts for the ridge.
-const SHARES: [f32; 3] = [0.44, 0.44, 0.12];
-/// Of the centre against the ridge, for a text that is like no example.
-const CENTRE_WEIGHT: f32 = 5.0;
+const SHARES: [f32; 3] = [0.38, 0.5, 0.12];
+/// Of the centre against the ridge, for a text at the usual gap from its nearest example.
+const CENTRE_WEIGHT: f32 = 0.3;
+const MOST_CENTRE_WEIGHT: f32 = 4.0;
+/// Limits to that gap, which is one less the cosine. Examples may be copies, or too few to tell.
+const LEAST_USUAL_GAP: f32 = 0.05;
+const MOST_USUAL_GAP: f32 = 0.3;
 /// Of a label's name and description against all its examples, in its centre.
 const NAME_WEIGHT: f32 = 0.3;
 /// What scores are multiplied by before the softmax, where there are no examples to tell.
@@ -29,6 +33,7 @@ pub struct Classifier {
     ridge: Ridge,
     centres: Array2<f32>,
     usual_phrasing: Array1<f32>,
+    usual_gap: f32,
     sharpness: f32,
 }
 
@@ -63,20 +68,29 @@ impl Classifier {
         let usual_phrasing = phrasings.sum_axis(Axis(0)) / rows.len() as f32;
         let points = matrix(rows.iter().map(|(text, ..)| text.point(&usual_phrasing)))?;
         let (ridge, left_out) = Ridge::fit(&points, &targets);
+        let left_out: Vec<_> = rows.into_iter().zip(left_out).filter(|(row, _)| row.2).collect();
+        let usual_gap = usual_gap(left_out.iter().map(|(_, fit)| 1.0 - fit.nearest).collect());
         let mut trials = Vec::new();
-        for ((text, label, _), fit) in rows.into_iter().zip(left_out).filter(|(row, _)| row.2) {
+        for ((text, label, _), fit) in left_out {
             let gist = &text.meaning.gist;
             let mut likeness = centres.dot(gist);
             likeness[label] = unit(&sums[label] - gist).dot(gist);
-            trials.push((blend(fit, likeness), label));
+            trials.push((blend(fit, likeness, usual_gap), label));
         }
         let labels = known.iter().map(|known| known.label.into()).collect();
-        Ok(Self { labels, ridge, centres, usual_phrasing, sharpness: sharpness(&trials) })
+        Ok(Self {
+            labels,
+            ridge,
+            centres,
+            usual_phrasing,
+            usual_gap,
+            sharpness: sharpness(&trials),
+        })
     }
 
     pub fn answer(&self, text: &Embedded) -> Answer {
         let fit = self.ridge.predict(&text.point(&self.usual_phrasing));
-        let scores = blend(fit, self.centres.dot(&text.meaning.gist));
+        let scores = blend(fit, self.centres.dot(&text.meaning.gist), self.usual_gap);
         let shares = softmax(scores.view(), self.sharpness).into_iter().map(f64::from);
         Answer::likeliest(self.labels.iter().cloned().zip(shares))
     }
@@ -111,8 +125,13 @@ fn matrix(rows: impl Iterator<Item = Array1<f32>>) -> Result<Array2<f32>> {
     Ok(stack(Axis(0), &rows.iter().map(|row| row.view()).collect::<Vec<_>>())?)
 }
 
-fn blend(Fit { scores, nearest }: Fit, likeness: Array1<f32>) -> Array1<f32> {
-    let weight = CENTRE_WEIGHT * (1.0 - nearest);
+fn usual_gap(mut gaps: Vec<f32>) -> f32 {
+    gaps.sort_by(f32::total_cmp);
+    gaps.get(gaps.len() / 2).unwrap_or(&0.0).clamp(LEAST_USUAL_GAP, MOST_USUAL_GAP)
+}
+
+fn blend(Fit { scores, nearest }: Fit, likeness: Array1<f32>, usual_gap: f32) -> Array1<f32> {
+    let weight = (CENTRE_WEIGHT * ((1.0 - nearest) / usual_gap).powi(2)).min(MOST_CENTRE_WEIGHT);
     (scores + likeness * weight) / (1.0 + weight)
 }
 

@@ -19,8 +19,12 @@ const WINDOW_TOKENS: usize = 126;
 /// `[CLS]` and `[SEP]` in the pinned vocabulary.
 const MARKERS: [i32; 2] = [101, 102];
 
-/// The last of the six layers, and the fourth.
-const LAYERS: [&str; 2] = ["last_hidden_state", "/encoder/layer.3/output/LayerNorm/Add_1_output_0"];
+/// The last of the six layers, then the third and the fifth.
+const LAYERS: [&str; 3] = [
+    "last_hidden_state",
+    "/encoder/layer.2/output/LayerNorm/Add_1_output_0",
+    "/encoder/layer.4/output/LayerNorm/Add_1_output_0",
+];
 /// A sentence has too little work for more.
 const MOST_THREADS: usize = 8;
 
@@ -34,7 +38,7 @@ pub struct Encoder {
 pub struct Meaning {
     /// What the text is about, as a unit vector.
     pub gist: Array1<f32>,
-    /// From an earlier layer, which still knows how it was put: asked or ordered, about whom.
+    /// From earlier layers, which still know how it was put: asked or ordered, about whom.
     pub phrasing: Array1<f32>,
 }
 
@@ -78,9 +82,9 @@ impl Encoder {
                 }
             }
         }
-        let [gist, phrasing] = sums;
-        let count = tokens.len() + windows * MARKERS.len();
-        Ok(Meaning { gist: unit(gist), phrasing: phrasing / count as f32 })
+        let ([last, earlier @ ..], count) = (sums, tokens.len() + windows * MARKERS.len());
+        let phrasing = earlier.into_iter().flatten().map(|sum| sum / count as f32).collect();
+        Ok(Meaning { gist: unit(last), phrasing })
     }
 
     fn tokens(&self, text: &str) -> Result<Vec<i32>> {
@@ -101,7 +105,7 @@ impl Encoder {
     }
 
     /// From each of [`LAYERS`], [`WIDTH`] numbers for each token.
-    fn states(&self, tokens: &[i32]) -> Result<[Value; 2]> {
+    fn states(&self, tokens: &[i32]) -> Result<[Value; 3]> {
         let (ones, zeros) = (vec![1; tokens.len()], vec![0; tokens.len()]);
         let mut inputs = Vec::new();
         for (name, row) in
@@ -111,7 +115,7 @@ impl Encoder {
             inputs.push((self.network.node_id(name)?, row.into()));
         }
         let options = RunOptions::default().with_thread_pool(Some(self.threads.clone()));
-        let [last, inner] = LAYERS.map(|name| self.network.node_id(name));
-        Ok(self.network.run_n(inputs, [last?, inner?], Some(options))?)
+        let [last, third, fifth] = LAYERS.map(|name| self.network.node_id(name));
+        Ok(self.network.run_n(inputs, [last?, third?, fifth?], Some(options))?)
     }
 }

@@ -18,7 +18,7 @@ pub struct Fit {
 
 /// A Gaussian of the distance between two unit vectors.
 fn kernel(cosine: f32) -> f32 {
-    (cosine - 1.0).exp()
+    (2.0 * (cosine - 1.0)).exp()
 }
 
 impl Ridge {
