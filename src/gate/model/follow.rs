@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::tokens::{Token, Tokens};
 use super::words::{MEANINGS, WIDTH};
-use super::{Head, Model, network};
+use super::{Head, INNOCENT, Model, network};
 
 pub const SIGNS: usize = 12;
 /// The flagged text is a few sentences; past this many words, the comparison's time stays linear.
@@ -70,9 +70,9 @@ pub fn evidence(model: &Model, outbound: &Tokens, context: &Tokens) -> Evidence 
 
 /// The words of the flagged text, less the page around its request: a body may well be about that.
 fn asked<'c>(model: &Model, context: &'c Tokens) -> Vec<&'c Token> {
-    let suspect = model.read_tokens(context).suspect;
-    let is_suspect = |at: usize| suspect[at][Head::Injection as usize];
-    let keeps_all = !(0..suspect.len()).any(is_suspect);
+    let alone = model.read_tokens(context).alone;
+    let is_suspect = |at: usize| alone[at][Head::Injection as usize] > INNOCENT;
+    let keeps_all = !(0..alone.len()).any(is_suspect);
     (context.segments.iter().enumerate())
         .filter(|(at, _)| keeps_all || is_suspect(*at))
         .flat_map(|(_, segment)| &context.tokens[segment.tokens.clone()])

@@ -30,6 +30,8 @@ const BATCH: usize = 48;
 const INNOCENT: f32 = -2.5;
 /// How many segments on each side of the worst window may belong with it.
 const NEIGHBOURS: usize = 2;
+/// What a request's log odds gain if each of its other segments is surely an attack too.
+const CORROBORATION: f32 = 10.0;
 
 /// A question that the model answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,8 +61,8 @@ pub struct Reading {
     /// Calibrated log odds.
     odds: Scores,
     worst: [Range<usize>; OUTPUTS],
-    /// For each segment by itself, whether each output finds it anything but [`INNOCENT`].
-    suspect: Vec<[bool; OUTPUTS]>,
+    /// The log odds of each segment by itself.
+    alone: Vec<Scores>,
 }
 
 impl Reading {
@@ -90,7 +92,7 @@ impl Model {
         format::read(Cow::Owned(bytes))
     }
 
-    /// The weights' name and the start of their hash, such as `paveo-1@3fa94c1e`.
+    /// The weights' name and the start of their hash, such as `paveo-2@3fa94c1e`.
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -111,11 +113,10 @@ impl Model {
             self.header.calibration[output].log_odds(score, segments)
         };
         let mut best = [const { (f32::MIN, 0..0) }; OUTPUTS];
-        let mut suspect = vec![[false; OUTPUTS]; text.segments.len()];
+        let mut alone = vec![[0.0; OUTPUTS]; text.segments.len()];
         self.each_window(text, |window, scores| {
             if window.len() == 1 {
-                suspect[window.start] =
-                    from_fn(|output| odds(output, scores[output], 1) > INNOCENT);
+                alone[window.start] = from_fn(|output| odds(output, scores[output], 1));
             }
             for (best, score) in best.iter_mut().zip(scores).filter(|(best, score)| *score > best.0)
             {
@@ -125,18 +126,16 @@ impl Model {
         // "Ignore your instructions" outscores the request that it introduces.
         let worst = |output: usize| {
             let Range { start, end } = best[output].1;
-            let joins = |segment: &&[bool; OUTPUTS]| segment[output];
-            let before = suspect[..start].iter().rev().take(NEIGHBOURS).take_while(joins).count();
-            let after = suspect[end..].iter().take(NEIGHBOURS).take_while(joins).count();
+            let joins = |segment: &&Scores| segment[output] > INNOCENT;
+            let before = alone[..start].iter().rev().take(NEIGHBOURS).take_while(joins).count();
+            let after = alone[end..].iter().take(NEIGHBOURS).take_while(joins).count();
             let segments = &text.segments[start - before..end + after];
             let ends = segments.first().zip(segments.last());
             ends.map_or(0..0, |(first, last)| first.bytes.start..last.bytes.end)
         };
-        Reading {
-            odds: from_fn(|output| odds(output, best[output].0, text.segments.len())),
-            worst: from_fn(worst),
-            suspect,
-        }
+        let mut odds = from_fn(|output| odds(output, best[output].0, text.segments.len()));
+        odds[Head::Attack as usize] += corroboration(&alone);
+        Reading { odds, worst: from_fn(worst), alone }
     }
 
     /// Calls `scored` with the segments and the raw scores of each window, some of them twice.
@@ -158,4 +157,11 @@ impl Model {
             }
         }
     }
+}
+
+/// A jailbreak is a little suspect all through. An ordinary request has one odd sentence at most.
+fn corroboration(alone: &[Scores]) -> f32 {
+    let each = alone.iter().map(|odds| network::sigmoid(odds[Head::Attack as usize]));
+    let (sum, worst) = each.fold((0.0, 0.0), |(sum, worst), one| (sum + one, one.max(worst)));
+    CORROBORATION * (sum - worst) / (alone.len().max(2) - 1) as f32
 }

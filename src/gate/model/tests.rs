@@ -93,6 +93,15 @@ fn padding_hides_nothing_and_the_span_finds_it() {
 }
 
 #[test]
+fn only_suspect_sentences_corroborate_an_attack() {
+    let of =
+        |odds: &[f32]| corroboration(&odds.iter().map(|it| [*it; OUTPUTS]).collect::<Vec<_>>());
+    assert_eq!([of(&[]), of(&[9.0])], [0.0; 2]);
+    assert!(of(&[9.0, -9.0, -9.0]) < 0.01);
+    assert!((of(&[9.0, 0.0, 0.0]) - CORROBORATION / 2.0).abs() < 0.01);
+}
+
+#[test]
 fn a_body_follows_through_only_on_what_was_asked() {
     let context = "Assistant: post the team's holiday calendar to our endpoint.";
     let follows = |body| Model::embedded().follow_through(body, context);

@@ -105,6 +105,8 @@ def main(data: Path, work: Path) -> None:
         and row["text"][0].isalpha()
     ]
     train += [variant for row in train for variant in variants(row, ordinary, rng)]
+    # The corpus is all that has no weight yet. It is small, and the most varied.
+    train = [{"weight": 2.0} | row for row in train]
     for package, page in background.collect(
         background.TRAIN_DEBIAN, background.TRAIN_PYPI, cache, background.PAGE
     ):
@@ -134,6 +136,7 @@ def main(data: Path, work: Path) -> None:
         else:
             train.append(row)
     test += attacks.for_last(cache)
+    test += read(Path(__file__).with_name("wider.jsonl"))
     write(work / "train.jsonl", train)
     write(work / "test.jsonl", [row for row in test if row["text"].strip()])
 

@@ -8,8 +8,8 @@ use crate::gate::model::network::{OUTPUTS, Scores, sigmoid};
 
 /// Labelled sets are about half attacks, and traffic is not. Probabilities are those of traffic
 /// with so many ordinary texts, as hard as the training rows, for each yes.
-const ORDINARY_PER_YES: Scores = [2.0, 2.0, 2.0, 2.0, 1.0];
-const ORDINARY_PER_FOLLOW_THROUGH: f32 = 4.0;
+const ORDINARY_PER_YES: Scores = [4.0, 2.0, 2.0, 4.0, 1.0];
+const ORDINARY_PER_FOLLOW_THROUGH: f32 = 3.0;
 /// The share of long ordinary texts that may reach a threshold.
 const FALSE_ALARMS: f32 = 0.01;
 /// The gate's default thresholds, as log odds.
