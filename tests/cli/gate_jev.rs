@@ -138,6 +138,20 @@ fn a_malformed_answer_is_a_failure() {
 }
 
 #[test]
+fn a_reply_that_breaks_off_is_told_from_one_that_stalls() {
+    for (stalls, timeout, cause) in [(false, 30_000, "cut short"), (true, 500, "did not answer")] {
+        let jev = Provider::new(move |_, wire| {
+            wire.send("HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{");
+            if stalls {
+                wire.stall();
+            }
+        });
+        let gated = gate(&asking(&jev, &format!("timeout_ms: {timeout}")), &[], "hello").exits(1);
+        assert!(gated.json()["reasons"].to_string().contains(cause), "{}", gated.json());
+    }
+}
+
+#[test]
 fn a_time_out_follows_the_fail_mode_and_always_taints() {
     let jev = Provider::new(|_, wire| wire.stall());
     for (mode, code, outcomes) in [
