@@ -48,7 +48,7 @@ pub struct Counts<'a> {
     object: &'a Value,
     /// Its position, for errors.
     at: String,
-    known: Vec<&'a str>,
+    known: Vec<&'static str>,
 }
 
 impl<'a> Counts<'a> {
@@ -58,19 +58,14 @@ impl<'a> Counts<'a> {
 
     /// The count at a dotted path, unless it is absent or null.
     pub fn given(&mut self, path: &'static str) -> Result<Option<u64>, BadResponse> {
+        let first = &path[..path.bytes().position(|byte| byte == b'.').unwrap_or(path.len())];
         // Most paths are another provider's, so this is the way out that must be quick.
-        let inside = |name: &str| match path.as_bytes().get(name.len()) {
-            None | Some(b'.') => path.strip_prefix(name),
-            Some(_) => None,
-        };
-        let mut fields = self.object.as_object().into_iter().flatten();
-        let Some((name, mut value, rest)) =
-            fields.find_map(|(name, value)| Some((name, value, inside(name)?)))
-        else {
+        if self.object.as_object().map_or(self.object.is_null(), |it| !it.contains_key(first)) {
             return Ok(None);
-        };
-        self.known.push(name);
-        for name in rest.split('.').skip(1) {
+        }
+        self.known.push(first);
+        let mut value = self.object;
+        for name in path.split('.') {
             if !value.is_object() && !value.is_null() {
                 return Err(bad(format!("{}.{path} is not inside an object", self.at)));
             }
@@ -152,4 +147,20 @@ pub fn pass(counts: impl IntoIterator<Item = (Class, u64)>) -> Pass {
         pass.add(class, count);
     }
     pass
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_path_leads_only_through_objects() {
+        let flat = json!({"details.cached": 7});
+        let mut counts = Counts::new(&flat, "usage");
+        assert_eq!((counts.given("details.cached"), counts.unknown()), (Ok(None), Ok(7)));
+        assert!(Counts::new(&json!("text"), "usage").given("details.cached").is_err());
+        assert_eq!(Counts::new(&Value::Null, "usage").given("details.cached"), Ok(None));
+    }
 }
