@@ -41,7 +41,9 @@ fn the_model_gets_the_original_text_and_only_what_the_gate_passes() {
     assert_eq!(request.json()["messages"], json!([{"role": "user", "content": PRIVATE}]));
     assert_eq!(request.headers["authorization"], "Bearer key-o");
     assert_eq!(home.balance(), ["0.07", "0"]);
-    assert!(!home.log().contains("-45-6789"));
+    // Any four digits turn up in a digest now and then.
+    let digests = regex::Regex::new("[0-9a-f]{16,}").unwrap();
+    assert!(!digests.replace_all(&home.log(), "").contains("6789"));
 }
 
 #[test]

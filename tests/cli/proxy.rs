@@ -116,7 +116,8 @@ fn only_a_known_path_behind_the_token_is_forwarded() {
     }
     let good = costing(1).to_string();
     let (two_lines, line_in_text) = (format!("{good}\n{good}"), good.replace("user", "us\ner"));
-    for malformed in ["{", "", "[]", &format!(r#"{good},"ttl":1"#), &two_lines, &line_in_text] {
+    let (as_agent, as_ttl) = (r#"{"model":"flat"},"agent":"other""#, format!(r#"{good},"ttl":1"#));
+    for malformed in ["{", "", "[]", as_agent, &as_ttl, &two_lines, &line_in_text] {
         post(&door.url("/chat/completions"), &[], malformed).has_status(400);
     }
     assert!(provider.requests().is_empty());
