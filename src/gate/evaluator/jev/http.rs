@@ -93,12 +93,12 @@ impl Service {
 
 fn text(response: Response, timeout: Duration) -> Result<String, Failure> {
     let mut bytes = Vec::new();
-    response.take(LARGEST_REPLY_BYTES).read_to_end(&mut bytes).map_err(|why| match why
-        .downcast::<reqwest::Error>(
-    ) {
-        Ok(why) if why.is_timeout() => timed_out(timeout),
-        _ => Failure("Jev's reply was cut short".into()),
-    })?;
+    if let Err(why) = response.take(LARGEST_REPLY_BYTES).read_to_end(&mut bytes) {
+        return Err(match why.downcast::<reqwest::Error>() {
+            Ok(why) if why.is_timeout() => timed_out(timeout),
+            _ => Failure("Jev's reply was cut short".into()),
+        });
+    }
     String::from_utf8(bytes).map_err(|_| Failure("Jev's reply is not text".into()))
 }
 
