@@ -3,6 +3,11 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{panic, thread};
 
+/// How many this thread may run on.
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// The results are in the order of the items.
 pub fn map<'t, T: Sync, R: Send>(
     items: &'t [T],

@@ -11,6 +11,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
 use super::{Line, Link, Segment, lock};
+use crate::parallel;
 
 const BLOCK_BYTES: usize = 256 << 10;
 const LONGEST_LINE_BYTES: usize = 1 << 30;
@@ -53,7 +54,7 @@ impl Walk<'_> {
         fold: impl FnMut(Link, &T) -> Result<(), String> + Send,
     ) -> io::Result<Walked> {
         let bytes = self.segments.iter().map(|s| Ok(s.stamp()?.bytes)).sum::<io::Result<u64>>()?;
-        let cores = || thread::available_parallelism().map_or(1, |n| n.get() as u64);
+        let cores = || parallel::cores() as u64;
         let threads =
             if bytes < 2 * BYTES_PER_THREAD { 1 } else { cores().min(bytes / BYTES_PER_THREAD) };
 

@@ -32,6 +32,7 @@ use self::readers::Readers;
 use self::worker::{Door, Office, Worker};
 use crate::engine::{Engine, Moment};
 use crate::home::Home;
+use crate::parallel;
 use crate::process::{allow_many_connections, stop_signal};
 use crate::protocol::Refusal;
 
@@ -72,7 +73,7 @@ pub fn serve(home: &Home, lock: Lock, ready: impl FnOnce()) -> Result<(), Refusa
     thread::scope(|scope| {
         let (door, first) = Worker::new(&office);
         let mut doors = vec![door];
-        for _ in 1..thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS) {
+        for _ in 1..parallel::cores().min(MOST_WORKERS) {
             let ((door, worker), runtime) = (Worker::new(&office), worker::runtime()?);
             scope.spawn(move || runtime.block_on(worker.work()));
             doors.push(door);

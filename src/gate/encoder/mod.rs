@@ -10,7 +10,6 @@ mod typos;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::thread;
 
 use anyhow::{Result, ensure};
 use ndarray::Array1;
@@ -45,9 +44,8 @@ impl Chooser {
         let labels = choices.iter().flat_map(|(_, labels)| labels);
         let words = Words::of(labels.flat_map(|(_, about, it)| about.iter().chain(&it.examples)));
         let mut chooser = Self { encoder, words, classifiers: BTreeMap::new() };
-        let cores = thread::available_parallelism().map_or(1, usize::from);
         for (name, labels) in &choices {
-            let known = parallel::map(labels, cores, |(label, about, criterion)| {
+            let known = parallel::map(labels, parallel::cores(), |(label, about, criterion)| {
                 let descriptions = chooser.embed_all(about)?;
                 Ok(Known { label, descriptions, examples: chooser.embed_all(&criterion.examples)? })
             });

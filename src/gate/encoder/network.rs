@@ -2,7 +2,6 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::thread;
 
 use anyhow::Result;
 use ndarray::{Array1, ArrayView1};
@@ -12,6 +11,7 @@ use rten_text::normalizers::{self, BertOptions, Normalizer};
 use rten_text::pre_tokenizers::{self, PreTokenizer};
 
 use super::{files, unit};
+use crate::parallel;
 
 const WIDTH: usize = 384;
 /// With its two markers, a window is as long as the texts that the network was trained on.
@@ -57,11 +57,10 @@ impl Encoder {
         );
         let mut options = ModelOptions::with_ops(operators);
         let network = options.prepack_weights(true).load(files::NETWORK.read_from(folder)?)?;
-        let cores = thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
             network,
             pieces: WordPiece::from_vocab(vocabulary, Default::default()),
-            threads: Arc::new(ThreadPool::with_num_threads(cores.min(MOST_THREADS))),
+            threads: Arc::new(ThreadPool::with_num_threads(parallel::cores().min(MOST_THREADS))),
         })
     }
 

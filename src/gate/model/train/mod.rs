@@ -17,6 +17,7 @@ use super::format::{self, Header};
 use super::network::OUTPUTS;
 use super::words::{RECORD, WIDTH, Words};
 use super::{Head, Model};
+use crate::parallel;
 
 /// The output for bodies that look like obedience to an injection.
 pub(super) const OBEDIENCE: usize = 4;
@@ -96,10 +97,9 @@ pub fn from_scratch(
     };
     // The last fold holds nothing out.
     let folds: Vec<_> = (0..=FOLDS).collect();
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let train = |fold| learn(&split(fold).0, &words, options);
     let mut models = Vec::new();
-    for folds in folds.chunks(cores) {
+    for folds in folds.chunks(parallel::cores()) {
         std::thread::scope(|scope| {
             let threads: Vec<_> = folds.iter().map(|fold| scope.spawn(|| train(*fold))).collect();
             let joined = threads.into_iter().map(|thread| thread.join());
